@@ -1,0 +1,1 @@
+"""Turn a few views of a light field into a dense grid."""

@@ -1,0 +1,3 @@
+from lfsr_cli.commands import main
+
+main()

@@ -1,0 +1,39 @@
+"""The command line: one file a command, each of which parses, calls and prints.
+
+Command files import torch, numpy and OpenCV only inside their functions, so that `--help` is quick.
+"""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from lfsr_cli.errors import LfsrError
+
+# Each names a module here that has a function, or a Typer group, of the same name.
+COMMANDS = [
+]
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def lfsr() -> None:
+        """Turn a few views of a light field into a dense grid."""
+
+    for name in COMMANDS:
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="lfsr")
+    except LfsrError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

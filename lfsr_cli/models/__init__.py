@@ -1,0 +1,1 @@
+"""Tensors in, tensors out: the networks, the baselines and their checkpoints."""

@@ -1,0 +1,1 @@
+"""Recipes, lessons and the one loop that trains every model."""
