@@ -12,6 +12,7 @@ from lfsr_cli.errors import LfsrError
 
 # Each names a module here that has a function, or a Typer group, of the same name.
 COMMANDS = [
+    "train",
 ]
 
 

@@ -1,0 +1,97 @@
+"""Checkpoints: one safetensors file whose metadata says what it is and how it was trained."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.interface import Model, Provenance
+
+FORMAT_VERSION = 1
+
+
+def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """Any safetensors file's tensors and metadata."""
+    if not path.is_file():
+        raise LfsrError(f"{path} is not a file. Check the path.")
+    try:
+        with safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+    except (SafetensorError, OSError) as error:
+        raise LfsrError(
+            f"{path} is not a whole safetensors file ({error}). Copy it again, "
+            "or convert a .pth.tar with `lfsr weights import`."
+        ) from error
+
+
+def save_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], fields: Mapping[str, Any]) -> None:
+    """Atomically write tensors, and fields as JSON, marked as a versioned file of this kind."""
+    metadata = {name: json.dumps(value) for name, value in fields.items()}
+    metadata |= {"lfsr": kind, "format_version": str(FORMAT_VERSION)}
+    packed = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(save(packed, metadata))
+    partial.replace(path)
+
+
+def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and fields that `save_tensors` wrote."""
+    tensors, metadata = read_safetensors(path)
+    if metadata.pop("lfsr", None) != kind:
+        raise LfsrError(f"{path} is not an lfsr {kind}. Convert others' weights with `lfsr weights import`.")
+    if (version := metadata.pop("format_version", None)) != str(FORMAT_VERSION):
+        raise LfsrError(f"{path} has format version {version}, but this lfsr reads {FORMAT_VERSION}. Upgrade lfsr.")
+    try:
+        return tensors, {name: json.loads(value) for name, value in metadata.items()}
+    except ValueError as error:
+        raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
+
+
+@dataclass
+class Checkpoint:
+    architecture: str  # a name in the registry, or "package.module:factory"
+    settings: dict[str, Any]
+    provenance: Provenance
+    tensors: dict[str, Tensor]
+
+    @classmethod
+    def of(cls, model: Model, architecture: str) -> "Checkpoint":
+        return cls(architecture, model.settings, model.provenance, dict(model.state_dict()))
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        tensors, fields = load_tensors(path, "checkpoint")
+        try:
+            architecture, settings = str(fields["architecture"]), dict(fields["settings"])
+            return cls(architecture, settings, Provenance(**fields["provenance"]), tensors)
+        except (KeyError, TypeError, ValueError) as error:
+            raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
+
+    def write(self, path: Path, dtype: torch.dtype = torch.float32) -> None:
+        tensors = {name: t.to(dtype) if t.is_floating_point() else t for name, t in self.tensors.items()}
+        fields = {"architecture": self.architecture, "settings": self.settings, "provenance": asdict(self.provenance)}
+        save_tensors(path, "checkpoint", tensors, fields)
+
+
+def check_fit(model: Model, tensors: Mapping[str, Tensor], source: Path) -> None:
+    """Refuse tensors that are not exactly the model's, or not finite."""
+    expected, name = model.state_dict(), type(model).__name__
+    for problem, keys in ("lacks", expected.keys() - tensors), ("has the unknown", tensors.keys() - expected):
+        if keys:
+            others = f" and {len(keys) - 1} more" if len(keys) > 1 else ""
+            raise LfsrError(f"{source} {problem} tensor {min(keys)}{others}. Use a checkpoint of {name}.")
+    for key, tensor in tensors.items():
+        if tensor.shape != expected[key].shape:
+            raise LfsrError(
+                f"{source} has {key} of shape {tuple(tensor.shape)}, but {name} needs "
+                f"{tuple(expected[key].shape)}. Use a checkpoint of the same size of network."
+            )
+        if not tensor.isfinite().all():
+            raise LfsrError(f"{source} has NaN or infinity in {key}. Use a checkpoint from before training diverged.")

@@ -1,0 +1,38 @@
+"""The number type and memory layout in which convolutions run fastest."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import torch
+from torch import nn
+
+from lfsr_cli.errors import LfsrError
+
+PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+def compute_type(device: torch.device | str, precision: str = "auto") -> torch.dtype:
+    """The type named, or for "auto" the fastest that the device runs natively: emulated bfloat16 is slow."""
+    if precision in PRECISIONS:
+        return PRECISIONS[precision]
+    if precision != "auto":
+        raise LfsrError(f"there is no precision called {precision!r}. Choose auto, {', '.join(PRECISIONS)}.")
+    kind = torch.device(device).type
+    if kind == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    native = kind == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def autocast(device: torch.device | str, precision: str = "auto") -> AbstractContextManager[Any]:
+    """A context in which convolutions run in `compute_type`."""
+    dtype = compute_type(device, precision)
+    return nullcontext() if dtype == torch.float32 else torch.autocast(torch.device(device).type, dtype)
+
+
+def use_channels_last(module: nn.Module) -> None:
+    """Lay every kernel out channels-last. `Module.to` cannot, where 2D and 3D kernels are mixed."""
+    layouts = {4: torch.channels_last, 5: torch.channels_last_3d}
+    for parameter in module.parameters():
+        if parameter.ndim in layouts:
+            parameter.data = parameter.data.to(memory_format=layouts[parameter.ndim])

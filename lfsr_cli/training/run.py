@@ -1,0 +1,90 @@
+"""A run's folder: the state from which it resumes, and a checkpoint that says how it came about."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
+from lfsr_cli.models.interface import Provenance
+from lfsr_cli.training.learner import Learner
+
+STATE = "state.safetensors"
+CHECKPOINT = "model.safetensors"
+LOG = "log.csv"
+CURVES = "curves.png"
+
+
+class Run:
+    def __init__(self, learner: Learner, folder: Path) -> None:
+        self.learner, self.folder = learner, folder
+        self.step = 0
+        self.earlier: list[dict[str, Any]] = []  # the provenance of the runs whose weights this one starts from
+        self.scores: dict[str, float] = {}
+        self.wall_origin, self.cpu_origin = time.monotonic(), time.process_time()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.wall_origin
+
+    def begin(self) -> str | None:
+        """Resume, or take the starting weights; say which, if either."""
+        if (self.folder / STATE).exists():
+            return self._resume()
+        if taken := [name for name in (CHECKPOINT, LOG, CURVES) if (self.folder / name).exists()]:
+            raise LfsrError(f"{self.folder} holds {taken[0]} but no {STATE} to resume from. Choose another folder.")
+        start = self.learner.recipe.start_from
+        return self._start_from(Path(start)) if start else None
+
+    def _identity(self) -> dict[str, Any]:
+        """What a resumed run must share with the stored one. Its length and its recipe's name may change."""
+        recipe = {key: value for key, value in self.learner.recipe.record().items() if key not in ("name", "steps")}
+        return recipe | {"data": self.learner.lesson.data}
+
+    def _resume(self) -> str:
+        tensors, fields = load_tensors(self.folder / STATE, "training state")
+        if changed := [key for key, value in self._identity().items() if fields["identity"].get(key) != value]:
+            raise LfsrError(
+                f"{self.folder} holds a run with a different {' and '.join(changed)}. "
+                "Repeat its command to resume it, or choose another folder."
+            )
+        self.learner.restore(tensors)
+        self.learner.scaler.load_state_dict(fields["scaler"] or self.learner.scaler.state_dict())
+        self.step, self.earlier, self.scores = fields["step"], fields["earlier"], fields["scores"]
+        self.wall_origin -= fields["wall_seconds"]
+        self.cpu_origin -= fields["cpu_seconds"]
+        return f"Resuming from step {self.step}."
+
+    def _start_from(self, path: Path) -> str:
+        start, own = Checkpoint.read(path), self.learner.model.state_dict()
+        fitting = {name: t for name, t in start.tensors.items() if name in own and own[name].shape == t.shape}
+        if not fitting:
+            raise LfsrError(f"no tensor of {path} fits this model. Start from a checkpoint of the same architecture.")
+        self.learner.model.load_state_dict(fitting, strict=False)
+        stage = asdict(start.provenance)
+        self.earlier = [*stage["training"].pop("earlier", []), stage]
+        rest = {"Fresh": own.keys() - fitting, "Unused": start.tensors.keys() - fitting}
+        details = "".join(f" {label}: {', '.join(sorted(names))}." for label, names in rest.items() if names)
+        return f"Starting from {len(fitting)} tensors of {path}.{details}"
+
+    def save(self) -> None:
+        learner, recipe = self.learner, self.learner.recipe
+        times = {"wall_seconds": round(self.seconds, 1), "cpu_seconds": round(time.process_time() - self.cpu_origin, 1)}
+        fields = {"identity": self._identity(), "step": self.step, "earlier": self.earlier, "scores": self.scores}
+        fields |= times | {"scaler": learner.scaler.state_dict()}
+        save_tensors(self.folder / STATE, "training state", learner.state(), fields)
+
+        training = times | {
+            "steps": self.step,
+            "device": learner.team.device.type,
+            "threads": torch.get_num_threads(),
+            "processes": learner.team.size,
+            "earlier": self.earlier,
+        }
+        data = [name for stage in self.earlier for name in stage["data"]] + learner.lesson.data
+        learner.model.provenance = Provenance(recipe.record(), list(dict.fromkeys(data)), training, self.scores)
+        with learner.finished_model():
+            Checkpoint.of(learner.model, recipe.model["architecture"]).write(self.folder / CHECKPOINT)
