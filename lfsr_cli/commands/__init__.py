@@ -32,9 +32,9 @@ def build_app() -> typer.Typer:
     return app
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     try:
-        build_app()(prog_name="lfsr")
+        build_app()(arguments, prog_name="lfsr")
     except LfsrError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
