@@ -1,0 +1,50 @@
+"""What a camera makes of the light: blur, pixels, gamma and, for a real one, noise."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from lfsr_cli.scenes.layers import GAMMA, SUPERSAMPLING, blurred
+from lfsr_cli.scenes.textures import Floats, log_uniform
+
+BLACK, SPAN = 16 / 255, 219 / 255  # of BT.601 luma
+
+
+def as_luma(grey: Floats) -> Floats:
+    return BLACK + SPAN * grey
+
+
+def develop(light: Floats, softness: float) -> Floats:
+    """Supersampled linear light (2H, 2W, C) -> pixels (H, W, C) from 0 to 1. `softness` is the lens's σ in rays."""
+    shrink = 1 / SUPERSAMPLING
+    pixels = cv2.resize(blurred(light, softness), None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    return np.clip(pixels, 0, 1).reshape(*pixels.shape[:2], -1) ** (1 / GAMMA)
+
+
+def shared_noise(rng: Generator, positions: Floats, shape: tuple[int, ...], kinship: float) -> Floats:
+    """Unit noise (V, H, W). Views within `kinship` of each other share much of it, as a plenoptic camera's do."""
+    distance = np.linalg.norm(positions[:, None] - positions, axis=2)
+    mixing = np.linalg.cholesky(np.exp(-distance / kinship) + 1e-6 * np.eye(len(positions))).astype(np.float32)
+    noise = np.tensordot(mixing, rng.standard_normal(shape, np.float32), 1)
+    grain = rng.uniform(0.2, 0.8)
+    noise = np.stack([blurred(view, grain) for view in noise])
+    return noise / noise.std()
+
+
+def with_flaws(rng: Generator, grey: Floats, positions: Floats) -> Floats:
+    """Clean views (V, H, W) from 0 to 1 -> as a ray tracer, or else a plenoptic camera, would deliver them."""
+    real = rng.random() < 0.45
+    kinship = rng.uniform(0.05, 0.3) if real else 1e-3
+    if real:
+        # Resampling the lenslets leaves each pixel slightly out of place.
+        jitter = 0.16 * rng.random()
+        for slope in np.gradient(grey, axis=(1, 2)):
+            grey = grey + jitter * slope * shared_noise(rng, positions, grey.shape, kinship)
+        tilt = rng.normal(0, 0.03 * rng.random() ** 2, 2)
+        grey = grey * (1 + (positions - 0.5) @ tilt).astype(np.float32)[:, None, None]
+    if real or rng.random() < 0.6:
+        level = log_uniform(rng, 0.002, 0.025) if real else log_uniform(rng, 0.0005, 0.008)
+        spread = level * (2 * np.abs(grey) + 0.05) ** rng.uniform(0, 0.8)
+        grey = grey + spread * shared_noise(rng, positions, grey.shape, kinship)
+    grey = np.clip(grey, 0, 1)
+    return np.rint(255 * grey) / 255 if rng.random() < 0.6 else grey
