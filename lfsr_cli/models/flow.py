@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.models.interface import Cameras, Model, Rendering, Window, corner_weights
-from lfsr_cli.models.warp import sample, sampling_grid
+from lfsr_cli.models.warp import parallax_grid, sample
 
 SMALLEST_SIDE = 32  # DIS refuses, or reads past, images that are narrower than its coarsest patches
 
@@ -41,10 +41,9 @@ def corner_disparities(corners: Tensor, cameras: Cameras) -> Tensor:
 def grids_towards_corners(state: Matched, disparity: Tensor, targets: Tensor, window: Window) -> Tensor:
     """The targets' disparity (T, h, w) -> where their pixels lie in each corner (T, 4, h, w, 2)."""
     shares = corner_weights(targets)[..., None]
-    step, offset = ((values - (shares * values).sum(1, keepdim=True))[..., None, None] for values in state.cameras)
-    flow_y, flow_x = (offset - disparity[:, None, None] * step).unbind(2)
+    step, offset = (values - (shares * values).sum(1, keepdim=True) for values in state.cameras)
     height, width = state.corners.shape[1:]
-    return sampling_grid(flow_y, flow_x, window, (height, width))
+    return parallax_grid(disparity[:, None], step, offset, window, (height, width))
 
 
 def blend_at(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:

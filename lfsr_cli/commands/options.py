@@ -1,0 +1,53 @@
+"""The options with which commands choose and run a model."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from lfsr_cli.commands.printing import note
+
+if TYPE_CHECKING:
+    from lfsr_cli.synthesis import Engine
+
+MODELS = "sweep, qeg, multirep, flow, blend, a checkpoint, or package.module:factory."
+
+ModelName = Annotated[str, typer.Option("--model", metavar="NAME|FILE", help=MODELS)]
+ModelNames = Annotated[
+    list[str] | None, typer.Option("--model", metavar="NAME|FILE", help=f"{MODELS} Repeat it to compare several.")
+]
+Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+Precision = Annotated[
+    Literal["auto", "float32", "bfloat16", "float16"], typer.Option(help="auto is the fastest native type.")
+]
+Quality = Annotated[
+    Literal["fast", "balanced", "best"] | None, typer.Option(help="How hard sweep works; balanced unless given.")
+]
+Chroma = Annotated[
+    Literal["warped", "bicubic"] | None,
+    typer.Option(help="Colour follows the model's flows where it has any (warped), or stays put as in the papers."),
+]
+PublishedRecipe = Annotated[
+    bool, typer.Option("--published-recipe", help="Run as Qeg's paper did: 128 px tiles at stride 64, in float32.")
+]
+Orientation = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="How the views are numbered: auto, upright, mirror-rows, mirror-columns, mirror-both, swap, "
+        "swap-mirror-rows, swap-mirror-columns or swap-mirror-both.",
+    ),
+]
+MaxSize = Annotated[int | None, typer.Option(min=1, metavar="PIXELS", help="Scale views down to this longer side.")]
+AllowUnrelated = Annotated[bool, typer.Option("--allow-unrelated", help="Go on even if the views seem unrelated.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def load_engine(model: str, **settings: Any) -> "Engine":
+    """`Engine.load`, and the one line that a briefly trained model owes its user."""
+    from lfsr_cli.models.provenance import notice
+    from lfsr_cli.synthesis import Engine
+
+    engine = Engine.load(model, **settings)
+    if text := notice(engine.network):
+        note(text)
+    return engine

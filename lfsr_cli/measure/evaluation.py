@@ -1,0 +1,50 @@
+"""Running a model through the protocol."""
+
+from statistics import fmean
+
+import numpy as np
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.measure.protocol import Protocol
+from lfsr_cli.metrics import luma, psnr, without_border
+from lfsr_cli.models.interface import Model
+from lfsr_cli.rig import Orientation, Rig, calibrate
+from lfsr_cli.synthesis import grids
+from lfsr_cli.synthesis.engine import Engine
+from lfsr_cli.synthesis.pipeline import Progress, carry_out
+from lfsr_cli.synthesis.plan import Plan
+
+
+def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto") -> Plan:
+    """The rig is found from the protocol's inputs alone, as it is for a user who has no others."""
+    inputs = grids.thinned(truth, protocol.inputs)
+    if protocol.published:
+        return Plan(Rig(inputs, Orientation()), protocol.views)
+    rig = calibrate(inputs, orientation=orientation, allow_unrelated=True)
+    if rig.resampled:
+        raise LfsrError(
+            f"the views of {truth.source or truth.name} had to be aligned, so new ones cannot be compared with them. "
+            "Rectify the scene first."
+        )
+    return Plan(rig, protocol.views)
+
+
+def rebuild(plan: Plan, engine: Engine, progress: Progress | None = None) -> LightField:
+    """The planned views as the model gives them, before they are rounded and clipped to a file's range."""
+    made = carry_out(plan, engine, progress, exact=True)
+    views = {(row, column): pixels for row, column, pixels in made.views}
+    return LightField(made.grid, made.size, made.channels, np.dtype(np.float32), lambda r, c: views[r, c], made.source)
+
+
+def luma_psnr(model: Model, field: LightField, precision: str = "auto") -> float:
+    """The protocol's Y PSNR alone, for validation. The model stays on its device and in its mode."""
+    protocol, was_training = Protocol(), model.training
+    truth = protocol.truth(field)
+    device = next((parameter.device for parameter in model.parameters()), "cpu")
+    engine = Engine.load(model, device=device, precision=precision, chroma="bicubic")
+    try:
+        result = rebuild(plan_rebuild(truth, protocol), engine)
+    finally:
+        model.train(was_training)
+    return fmean(psnr(*(without_border(luma(f.view(*place))) for f in (result, truth))) for place in protocol.places)

@@ -1,0 +1,83 @@
+"""The papers' experiment: which views are given, and how the rest are scored against the real ones."""
+
+from dataclasses import dataclass
+from itertools import product
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, luma, psnr, ssim, to_unit, without_border
+from lfsr_cli.synthesis import grids
+from lfsr_cli.synthesis.grids import as_flag, as_text
+
+SMALLEST_SIDE = 2 * (BORDER + SSIM_RADIUS) + 1
+
+
+@dataclass(frozen=True)
+class Score:
+    """Means over the new views."""
+
+    psnr: float
+    ssim: float
+    rgb_psnr: float | None  # None unless both fields have colour
+    angular_psnr: float  # of the differences between neighbouring views
+    psnr_by_view: NDArray[np.float64]  # (rows, columns), NaN at the inputs
+
+
+@dataclass(frozen=True)
+class Protocol:
+    views: Grid = grids.PAPERS_GRID  # the central block that is rebuilt
+    inputs: Grid = (2, 2)  # the evenly spread views of it that are given
+    published: bool = False  # the stored orientation, a perfect square, and SSIM over a data range of 2
+
+    def __post_init__(self) -> None:
+        if self.inputs in (self.views, (1, 1)) or not grids.holds(self.views, self.inputs):
+            raise LfsrError(
+                f"{as_text(self.inputs)} evenly spread views do not rebuild {as_text(self.views)}. "
+                "Try --inputs 2x2 or 3x3 with --views 7x7, or --inputs 1x2 with --views 1x7."
+            )
+
+    @property
+    def places(self) -> list[Grid]:
+        """Of the new views."""
+        given = set(product(*map(grids.spread, self.inputs, self.views)))
+        return [place for place in product(range(self.views[0]), range(self.views[1])) if place not in given]
+
+    def truth(self, field: LightField) -> LightField:
+        """The real views, decoded."""
+        if field.grid[0] < self.views[0] or field.grid[1] < self.views[1]:
+            raise LfsrError(
+                f"{field.source or field.name} has {as_text(field.grid)} views, and scoring needs the real "
+                f"{as_text(self.views)}. Give a dense light field, or a smaller --views than {as_flag(self.views)}."
+            )
+        if min(field.size) < SMALLEST_SIDE:
+            raise LfsrError(
+                f"{field.source or field.name} has views of {field.size[1]}×{field.size[0]}, and scoring drops a "
+                f"{BORDER} px border. Give views of at least {SMALLEST_SIDE} px a side."
+            )
+        return LightField.from_array(grids.central(field, self.views).array(), field.source)
+
+    def score(self, result: LightField, truth: LightField) -> Score:
+        by_view = np.full(self.views, np.nan)
+        similarities, colour_scores = [], []
+        errors: dict[Grid, Plane] = {}
+        for place in self.places:
+            ours, real = without_border(result.view(*place)), without_border(truth.view(*place))
+            ours_y, real_y = luma(ours), luma(real)
+            by_view[place], errors[place] = psnr(ours_y, real_y), ours_y - real_y
+            similarities.append(ssim(ours_y, real_y, 2 if self.published else 1))
+            if result.channels == truth.channels == 3:
+                colour_scores.append(psnr(to_unit(ours).clip(0, 1), real))
+        rgb = fmean(colour_scores) if colour_scores else None
+        return Score(float(np.nanmean(by_view)), fmean(similarities), rgb, self._angular_psnr(errors), by_view)
+
+    def _angular_psnr(self, errors: dict[Grid, Plane]) -> float:
+        """A difference between neighbours is wrong by the difference of their errors. Inputs have none."""
+        rows, columns = self.views
+        none = np.zeros_like(next(iter(errors.values())))
+        pairs = [((r, c), (r, c + 1)) for r in range(rows) for c in range(columns - 1)]
+        pairs += [((r, c), (r + 1, c)) for r in range(rows - 1) for c in range(columns)]
+        return fmean(psnr(errors.get(a, none), errors.get(b, none)) for a, b in pairs if a in errors or b in errors)

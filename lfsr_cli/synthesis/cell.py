@@ -1,0 +1,77 @@
+"""The one wrapper around every model: it pads, tiles, picks the precision, clamps and crops."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.models.precision import autocast
+from lfsr_cli.models.warp import follow
+from lfsr_cli.rig import Cell
+from lfsr_cli.synthesis.colour import bicubic_across_views, store_pixels, to_planes
+from lfsr_cli.synthesis.device import upload
+from lfsr_cli.synthesis.engine import Engine
+from lfsr_cli.synthesis.tiles import Tile, cut_tiles, round_up
+
+
+class PreparedCell:
+    """Four corner views on the device, and what the model has made of them."""
+
+    @torch.inference_mode()
+    def __init__(self, field: LightField, cell: Cell, engine: Engine) -> None:
+        self.engine, self.size = engine, field.size
+        height, width = (round_up(side, engine.model.multiple) for side in field.size)
+        padding = (0, width - field.size[1], 0, height - field.size[0])
+        with engine.stage("colour"):
+            luma = torch.empty(4, height, width, device=engine.device)
+            chroma = torch.empty(4, field.channels - 1, height, width, device=engine.device)
+            for corner, place in enumerate(cell.places):
+                planes = F.pad(to_planes(upload(field.view(*place), engine.device)), padding, "replicate")
+                luma[corner], chroma[corner] = planes[0], planes[1:]
+            del planes  # a large view's would add to the peak, which comes while matching
+            self.chroma = chroma if field.channels == 3 else None
+        with engine.stage("match"), autocast(engine.device, engine.precision):
+            cameras = Cameras(upload(cell.positions, engine.device), upload(cell.offsets, engine.device))
+            self.state = engine.model.prepare(luma, cameras)
+
+    def render(self, targets: Tensor, tile: Tile) -> tuple[Tensor, Tensor | None]:
+        """Targets (T, 2) -> the luma (T, h, w) and any chroma (T, 2, h, w) that a tile keeps."""
+        engine, kept = self.engine, tile.kept_of_seen
+        with engine.stage("render"), autocast(engine.device, engine.precision):
+            rendering = engine.model.render(self.state, targets, tile.seen)
+            luma = kept.crop(rendering.luma).float()
+        if self.chroma is None:
+            return luma, None
+        with engine.stage("colour"):
+            if engine.chroma == "bicubic" or rendering.grids is None or rendering.weights is None:
+                return luma, bicubic_across_views(tile.kept.crop(self.chroma), targets)
+            return luma, follow(self.chroma, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float())
+
+
+@torch.inference_mode()
+def render_batch(cells: Sequence[PreparedCell], targets: Tensor, out: Tensor, clip: bool = True) -> Tensor:
+    """Fill `out` (T, H, W, C) with the mean of what each cell sees at its own targets (cells, T, 2).
+
+    Returns the sum of all luma, which is finite unless the model failed.
+    """
+    engine = cells[0].engine
+    checksum = torch.zeros((), device=out.device)
+    for tile in cut_tiles(cells[0].size, engine.tile, engine.model.halo, engine.model.multiple):
+        lumas, chromas = zip(*(cell.render(own, tile) for cell, own in zip(cells, targets, strict=True)), strict=True)
+        with engine.stage("colour"):
+            luma, chroma = _mean(lumas), None if chromas[0] is None else _mean(chromas)
+            checksum += luma.sum()
+            store_pixels(luma, chroma, _crop_pixels(out, tile.kept), clip)
+    return checksum
+
+
+def _mean(tensors: Sequence[Tensor]) -> Tensor:
+    return tensors[0] if len(tensors) == 1 else torch.stack(list(tensors)).mean(0)
+
+
+def _crop_pixels(images: Tensor, window: Window) -> Tensor:
+    """A window of (..., H, W, C)."""
+    return window.crop(images.movedim(-1, 0)).movedim(0, -1)

@@ -1,0 +1,107 @@
+"""A model together with the choices of how to run it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Grid, Size
+from lfsr_cli.models.interface import Model
+from lfsr_cli.models.precision import compute_type
+from lfsr_cli.models.registry import load_model
+from lfsr_cli.synthesis.device import pick_device
+from lfsr_cli.synthesis.published import PublishedTiling
+
+CHROMA_WAYS = ("warped", "bicubic")
+GPU_BATCH_PIXELS = 2**22  # 16 views of 512×512
+GPU_BATCH = 16
+SMALLEST_TILE = 128
+
+
+@dataclass
+class Engine:
+    """Load one to share it among scenes. A tile or batch that proved too large for the GPU stays reduced."""
+
+    model: Model
+    name: str
+    device: torch.device
+    precision: str
+    chroma: str
+    tile: int  # the largest side of a window, without its halo
+    batch: int  # the most targets in one call
+    stage: Callable[[str], AbstractContextManager[Any]] = nullcontext  # surrounds match, render and colour
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path | Model = "sweep",
+        *,
+        quality: str | None = None,
+        device: str | torch.device = "auto",
+        precision: str = "auto",
+        chroma: str | None = None,
+        published_recipe: bool = False,
+    ) -> "Engine":
+        """`model` is whatever `--model` takes, or a `Model`, which is moved to the device and set to evaluate."""
+        device = pick_device(device)
+        if isinstance(model, Model):
+            name = type(model).__name__.lower()
+        else:
+            name, model = str(model), load_model(model)
+        if quality is not None:
+            if "quality" not in model.settings:
+                raise LfsrError(f"{name} has one quality only. Leave out --quality, or use --model sweep.")
+            model = load_model(name, quality=quality)
+        if published_recipe:
+            if precision not in ("auto", "float32") or chroma == "warped":
+                raise LfsrError("the published recipe is float32 with bicubic chroma. Drop --precision and --chroma.")
+            model, precision = PublishedTiling(model), "float32"
+        chroma = chroma or ("warped" if model.has_geometry else "bicubic")
+        if chroma not in CHROMA_WAYS:
+            raise LfsrError(f"there is no chroma way '{chroma}'. Choose {' or '.join(CHROMA_WAYS)}.")
+        if chroma == "warped" and not model.has_geometry:
+            raise LfsrError(f"{name} finds no flows for chroma to follow. Use --chroma bicubic, or --model sweep.")
+        precision = str(compute_type(device, precision)).removeprefix("torch.")
+        batch = max(model.batch, GPU_BATCH if device.type == "cuda" else 1)
+        return cls(model.to(device).eval(), name, device, precision, chroma, model.tile, batch)
+
+    @property
+    def network(self) -> Model:
+        """The model as it was loaded, without the published tiling."""
+        return self.model.model if isinstance(self.model, PublishedTiling) else self.model
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What, besides the model's name, decides the picture."""
+        quality, published = self.network.settings.get("quality"), self.network is not self.model
+        return {"quality": quality, "chroma": self.chroma, "precision": self.precision, "published_recipe": published}
+
+    def check_fills(self, inputs: Grid, views: Grid) -> None:
+        """Refuse a grid that a fixed-grid network cannot make."""
+        if (fixed := self.model.grid) is None:
+            return
+        rows, columns = ((given - 1) * (side - 1) + 1 for given, side in zip(inputs, fixed, strict=True))
+        if views != (rows, columns) or 1 in inputs:
+            hint = "" if 1 in inputs else f", or --views {rows}x{columns}"
+            raise LfsrError(
+                f"{self.name} only fills 2×2 views to {fixed[0]}×{fixed[1]}, so it cannot turn "
+                f"{inputs[0]}×{inputs[1]} into {views[0]}×{views[1]}. Use --model sweep{hint}."
+            )
+
+    def batch_for(self, size: Size) -> int:
+        """Finished views wait whole for their batch, so large ones come as few at a time as the model allows."""
+        return min(self.batch, max(self.model.batch, GPU_BATCH_PIXELS // (size[0] * size[1])))
+
+    def use_less_memory(self) -> bool:
+        """Halve the tiles, and once they are small the batches. False where nothing is left to halve."""
+        if self.tile > SMALLEST_TILE:
+            self.tile //= 2
+        elif self.batch > 1:
+            self.batch //= 2
+        else:
+            return False
+        return True

@@ -1,0 +1,83 @@
+"""Everything that is decided before a model runs: which views go in, how they were shot, and what comes out."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from lfsr_cli import formats
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.rig import Rig, calibrate
+from lfsr_cli.synthesis import grids
+from lfsr_cli.synthesis.grids import as_flag, as_text
+
+
+@dataclass(frozen=True)
+class Plan:
+    rig: Rig
+    grid: Grid  # of the output, in the user's order
+    truth: LightField | None = None  # the real views that a dense input's corners are to rebuild
+
+    @property
+    def input_grid(self) -> Grid:
+        return self.rig.orientation.turn_grid(self.rig.field.grid)
+
+    @property
+    def originals(self) -> list[Grid]:
+        """The places of the inputs in the output."""
+        rows, columns = map(grids.spread, self.input_grid, self.grid)
+        return list(product(rows, columns))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The views that go in. Choosing them is quick, and refuses a grid that cannot be made."""
+
+    inputs: LightField
+    views: Grid | None = None
+    truth: LightField | None = None
+
+    def plan(self, orientation: str = "auto", max_size: int | None = None, allow_unrelated: bool = False) -> Plan:
+        """Decode the inputs and find their rig."""
+        rig = calibrate(self.inputs, orientation=orientation, max_size=max_size, allow_unrelated=allow_unrelated)
+        given = rig.orientation.turn_grid(rig.field.grid)  # unordered photos have no grid until now
+        views = self.views or grids.default_grid(given)
+        grids.check_holds(views, given, self.inputs.name)
+        return Plan(rig, views, self.truth)
+
+
+def select(field: LightField, views: Grid | None = None, crop: Grid | None = None) -> Selection:
+    """A sparse field is used whole. A dense one is too for a finer grid, and otherwise is rebuilt from its corners."""
+    if views:
+        views = (views[0], views[1])
+        grids.check_limit(views)
+    block = grids.central(field, crop) if crop else field
+    if views and grids.is_dense(field.grid) and block.grid != grids.PAPERS_GRID:
+        lit = formats.lit_block(field)
+        if not crop:
+            block = lit
+        elif _exceeds(crop, lit.grid):
+            raise LfsrError(
+                f"only the central {as_text(lit.grid)} views of {field.name} are lit. "
+                f"Use --crop {as_flag(lit.grid)} or less."
+            )
+    if block.grid == (1, 1):
+        raise LfsrError(f"{field.name} has one view, and so no parallax. Give at least two.")
+    if grids.is_dense(block.grid) and not (views and _exceeds(views, block.grid)):
+        return _experiment(field, views or grids.PAPERS_GRID)
+    if views and block.ordered:
+        grids.check_holds(views, block.grid, field.name)
+    return Selection(block, views)
+
+
+def _experiment(field: LightField, views: Grid) -> Selection:
+    """The corners of the central 7×7, or of as many more views as are asked for."""
+    if views == (1, 1):
+        raise LfsrError(f"a 1×1 grid of {field.name} has no new view. Ask for more with --views.")
+    rows, columns = (1 if side == 1 else max(side, grids.DENSE_SIDE) for side in views)
+    truth = grids.central(field, (rows, columns))
+    corners = grids.thinned(truth, (min(rows, 2), min(columns, 2)))
+    return Selection(corners, views, grids.thinned(truth, views) if grids.holds(truth.grid, views) else None)
+
+
+def _exceeds(grid: Grid, other: Grid) -> bool:
+    return grid[0] > other[0] or grid[1] > other[1]

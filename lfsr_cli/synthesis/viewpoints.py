@@ -1,0 +1,121 @@
+"""Views and disparity at any viewpoint. A viewpoint is (y, x), from 0 to 1 across the rig's upright grid."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, pairwise, product
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.metrics import to_unit
+from lfsr_cli.models.precision import autocast
+from lfsr_cli.rig import Rig
+from lfsr_cli.synthesis.cell import PreparedCell, render_batch
+from lfsr_cli.synthesis.device import Download, upload
+from lfsr_cli.synthesis.engine import Engine
+
+Points = NDArray[np.float64]  # (N, 2), in steps between the input's views
+
+
+def render_views(
+    rig: Rig, viewpoints: ArrayLike, engine: Engine, *, exact: bool = False
+) -> Iterator[tuple[int, Pixels]]:
+    """Each of the viewpoints' (N, 2) index and pixels, cell by cell. An input view comes back as it is.
+
+    Views have the input's type, or with `exact` are float32 that is neither rounded nor clipped to RGB's range.
+    """
+    field, points = rig.field, _in_steps(viewpoints, rig.field.grid)
+    is_input = (points == points.round()).all(1)
+    for index in np.flatnonzero(is_input).tolist():
+        pixels = field.view(*points[index].astype(int).tolist())
+        yield index, to_unit(pixels) if exact else pixels
+    with _memory_message(field):
+        batches = chain(_queue_batches(rig, points, np.flatnonzero(~is_input).tolist(), engine, exact), [None])
+        # A batch is collected only after the next is queued, so a GPU never waits for the host.
+        for batch, _ in pairwise(batches):
+            assert batch is not None
+            indices, download = batch
+            views, checksum = download.wait()
+            if not np.isfinite(checksum):
+                raise LfsrError(
+                    f"{engine.name} gave NaN or infinite pixels for {field.name} in {engine.precision}. "
+                    "Try --precision float32, or another model."
+                )
+            yield from zip(indices, views, strict=True)
+
+
+@torch.inference_mode()
+def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.float32]:
+    """A viewpoint's disparity (H, W): the shift in pixels between neighbouring input views. Larger is nearer."""
+    if (disparity_at := getattr(engine.model, "disparity_at", None)) is None:
+        raise LfsrError(f"{engine.name} finds no disparity. Use --model sweep.")
+    (point,), (height, width) = _in_steps([viewpoint], rig.field.grid), rig.field.size
+    maps = []
+    with _memory_message(rig.field):
+        for place in _cells_around(point, rig.field.grid):
+            cell = PreparedCell(rig.field, rig.cell(*place), engine)
+            target = upload((point - place).astype(np.float32)[None], engine.device)
+            with autocast(engine.device, engine.precision):
+                maps.append(disparity_at(cell.state, target)[0, :height, :width].float().cpu().numpy())
+    return np.median(maps, 0)
+
+
+def _in_steps(viewpoints: ArrayLike, grid: Grid) -> Points:
+    fractions = np.asarray(viewpoints, np.float64).reshape(-1, 2).round(12)
+    if not ((fractions >= 0) & (fractions <= 1)).all():
+        raise LfsrError("a viewpoint lies outside the input's views. Keep each coordinate between 0 and 1.")
+    return (fractions * (np.array(grid) - 1)).round(8)  # so that a third of three steps is exactly one
+
+
+def _cells_around(point: Points, grid: Grid) -> tuple[Grid, ...]:
+    """The top-left places of the cells that hold a point: two on a shared edge, four on a shared view."""
+    rows, columns = (
+        [start for start in range(max(side - 1, 1)) if start <= at <= start + 1]
+        for at, side in zip(point.tolist(), grid, strict=True)
+    )
+    return tuple(product(rows, columns))
+
+
+def _queue_batches(
+    rig: Rig, points: Points, indices: list[int], engine: Engine, exact: bool
+) -> Iterator[tuple[list[int], Download]]:
+    """Renders the cells in order, and holds each only until its shared edges are done."""
+    field = rig.field
+    dtype = torch.float32 if exact else getattr(torch, field.dtype.name)
+    groups: dict[tuple[Grid, ...], list[int]] = defaultdict(list)
+    for index in indices:
+        groups[_cells_around(points[index], field.grid)].append(index)
+    order = sorted(groups, key=lambda places: places[::-1])
+    last_use = {place: places for places in order for place in places}
+    cells: dict[Grid, PreparedCell] = {}
+    for places in order:
+        cells |= {place: PreparedCell(field, rig.cell(*place), engine) for place in places if place not in cells}
+        group, done = groups[places], 0
+        targets = upload((points[group] - np.array(places)[:, None]).astype(np.float32), engine.device)
+        while batch := group[done : done + engine.batch_for(field.size)]:
+            try:
+                out = torch.empty(len(batch), *field.size, field.channels, dtype=dtype, device=engine.device)
+                own = targets[:, done : done + len(batch)]
+                checksum = render_batch([cells[place] for place in places], own, out, clip=not exact)
+            except torch.OutOfMemoryError:
+                if not engine.use_less_memory():
+                    raise
+                continue
+            done += len(batch)
+            yield batch, Download(out, checksum)
+        cells = {place: cell for place, cell in cells.items() if last_use[place] != places}
+
+
+@contextmanager
+def _memory_message(field: LightField) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise LfsrError(
+            f"{field.name}'s {field.size[1]}×{field.size[0]} views do not fit in the GPU's memory. "
+            "Scale them down with --max-size, or use --device cpu."
+        ) from error
