@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
 
@@ -25,9 +25,18 @@ def compute_type(device: torch.device | str, precision: str = "auto") -> torch.d
 
 
 def autocast(device: torch.device | str, precision: str = "auto") -> AbstractContextManager[Any]:
-    """A context in which convolutions run in `compute_type`."""
-    dtype = compute_type(device, precision)
-    return nullcontext() if dtype == torch.float32 else torch.autocast(torch.device(device).type, dtype)
+    """A context in which convolutions run in `compute_type`, whatever the context around it."""
+    kind, dtype = torch.device(device).type, compute_type(device, precision)
+    if not torch.amp.is_autocast_available(kind):
+        return nullcontext()
+    return torch.autocast(kind, enabled=False) if dtype == torch.float32 else torch.autocast(kind, dtype)
+
+
+def active_type(tensor: Tensor) -> torch.dtype:
+    """The type in which a convolution of this tensor would run here."""
+    kind = tensor.device.type
+    casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+    return torch.get_autocast_dtype(kind) if casting else tensor.dtype
 
 
 def use_channels_last(module: nn.Module) -> None:

@@ -14,6 +14,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import build_model, construct
 from lfsr_cli.training.lesson import Lesson
+from lfsr_cli.training.muon import Muon
 from lfsr_cli.training.recipe import Recipe
 from lfsr_cli.training.team import Team
 
@@ -21,6 +22,7 @@ LESSONS = {
     "matching": "lfsr_cli.training.sweep_matching:Matching",
     "rendering": "lfsr_cli.training.sweep_rendering:Rendering",
     "views": "lfsr_cli.training.views:Views",
+    "growing": "lfsr_cli.training.qeg_growing:Growing",
 }
 MOST_FAILED_STEPS = 25  # in a row; float16 needs up to 16 to find its loss scale
 
@@ -43,9 +45,15 @@ class Learner:
             raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
 
         options = recipe.optimiser
-        self.optimiser = torch.optim.AdamW(
-            self.trained.values(), options.rate, options.betas, weight_decay=options.weight_decay, fused=True
-        )
+        kernels = {name: weight for name, weight in self.trained.items() if options.muon and weight.ndim > 1}
+        rest = {name: weight for name, weight in self.trained.items() if name not in kernels}
+        self.optimiser_of: dict[str, torch.optim.Optimizer] = {}
+        if kernels:
+            self.optimiser_of |= dict.fromkeys(kernels, Muon(kernels.values(), options.rate, options.weight_decay))
+        if rest:
+            adam = torch.optim.AdamW(rest.values(), betas=options.betas, weight_decay=options.weight_decay, fused=True)
+            self.optimiser_of |= dict.fromkeys(rest, adam)
+        self.optimisers = list(dict.fromkeys(self.optimiser_of.values()))
         half = compute_type(team.device, recipe.precision) == torch.float16
         self.scaler = torch.amp.GradScaler(team.device.type, enabled=half)
         self.average: dict[str, Tensor] = {}
@@ -61,12 +69,14 @@ class Learner:
         batch = [tensor.to(device) for tensor in self.lesson.batch(step)]
         with autocast(device, recipe.precision):
             loss = self.loss_of(*batch)
-        self.optimiser.zero_grad()
+        self.lesson.zero_grad()
         self.scaler.scale(loss).backward()
-        self.scaler.unscale_(self.optimiser)
+        for optimiser in self.optimisers:
+            self.scaler.unscale_(optimiser)
         if nn.utils.clip_grad_norm_(self.trained.values(), recipe.optimiser.clip or inf, foreach=True).isfinite():
-            self.optimiser.param_groups[0]["lr"] = recipe.optimiser.rate_at(step, recipe.steps)
-            self.scaler.step(self.optimiser)
+            for optimiser in self.optimisers:
+                optimiser.param_groups[0]["lr"] = recipe.optimiser.rate_at(step, recipe.steps)
+                self.scaler.step(optimiser)
             self._update_average(step)
             self.failed_steps = 0
         else:
@@ -107,7 +117,8 @@ class Learner:
         tensors = {f"weights/{name}": weight for name, weight in self.weights.items()}
         tensors |= {f"average/{name}": average for name, average in self.average.items()}
         for name, weight in self.trained.items():
-            tensors |= {f"{part}/{name}": value for part, value in self.optimiser.state.get(weight, {}).items()}
+            moments = self.optimiser_of[name].state.get(weight, {})
+            tensors |= {f"{part}/{name}": value for part, value in moments.items()}
         return tensors
 
     @torch.no_grad()
@@ -123,4 +134,4 @@ class Learner:
             if part == "average":
                 self.average[name] = value
             else:
-                self.optimiser.state[weight][part] = value
+                self.optimiser_of[name].state[weight][part] = value

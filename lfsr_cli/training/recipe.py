@@ -24,6 +24,7 @@ class Optimiser:
     decay: float = 0.0
     halve_every: float = 0.0
     average: float = 0.0  # the decay of the running average of the weights that the checkpoint holds
+    muon: bool = False  # update kernels with Muon, which learns in fewer steps; biases stay with AdamW
 
     def rate_at(self, step: int, steps: int) -> float:
         rate = self.rate

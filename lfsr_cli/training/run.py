@@ -11,6 +11,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
 from lfsr_cli.models.interface import Provenance
 from lfsr_cli.training.learner import Learner
+from lfsr_cli.training.recipe import Optimiser
 
 STATE = "state.safetensors"
 CHECKPOINT = "model.safetensors"
@@ -46,7 +47,9 @@ class Run:
 
     def _resume(self) -> str:
         tensors, fields = load_tensors(self.folder / STATE, "training state")
-        if changed := [key for key, value in self._identity().items() if fields["identity"].get(key) != value]:
+        stored = fields["identity"]
+        stored["optimiser"] = asdict(Optimiser()) | stored["optimiser"]
+        if changed := [key for key, value in self._identity().items() if stored.get(key) != value]:
             raise LfsrError(
                 f"{self.folder} holds a run with a different {' and '.join(changed)}. "
                 "Repeat its command to resume it, or choose another folder."

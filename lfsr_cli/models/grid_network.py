@@ -1,0 +1,55 @@
+"""What the published networks share: four corners in, a fixed 7×7 grid out."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from itertools import product
+
+import torch
+from torch import Tensor
+
+from lfsr_cli.models.interface import Cameras, Model, Rendering, Window
+
+SIDE = 7
+VIEWS = SIDE * SIDE
+CORNER_VIEWS = [0, SIDE - 1, VIEWS - SIDE, VIEWS - 1]
+NEW_VIEWS = [view for view in range(VIEWS) if view not in CORNER_VIEWS]
+CHUNK_PIXELS = 2**17
+
+
+def view_positions() -> Tensor:
+    """Each view's place in the unit square (49, 2), row by row."""
+    return torch.tensor(list(product(range(SIDE), repeat=2))) / (SIDE - 1)
+
+
+def view_numbers(targets: Tensor) -> Tensor:
+    """Targets (T, 2) on the grid -> their numbers (T,), row by row."""
+    row, column = (targets * (SIDE - 1)).round().long().unbind(1)
+    return row * SIDE + column
+
+
+def stacked(batches: list[Tensor]) -> Tensor:
+    """The batches as one, without copying a lone one."""
+    return torch.cat(batches) if len(batches) > 1 else batches[0]
+
+
+def in_chunks(function: Callable[..., Tensor], pixels: int, *batches: Tensor) -> Tensor:
+    """`function(*batches)`, where each item costs `pixels`. Large views go one at a time, which bounds memory."""
+    chunks = zip(*(batch.split(max(1, CHUNK_PIXELS // pixels)) for batch in batches), strict=True)
+    return stacked([function(*chunk) for chunk in chunks])
+
+
+class GridNetwork(Model):
+    """A network that takes the cameras for a perfect square, and whose views share nearly all their work."""
+
+    grid = (SIDE, SIDE)
+    batch = VIEWS
+
+    @abstractmethod
+    def forward(self, corners: Tensor, views: Tensor) -> Tensor:
+        """Corners (B, 4, H, W) and view numbers (T,) -> those views (B, T, H, W)."""
+
+    def prepare(self, corners: Tensor, cameras: Cameras) -> Tensor:
+        return corners
+
+    def render(self, state: Tensor, targets: Tensor, window: Window) -> Rendering:
+        return Rendering(self(window.crop(state)[None], view_numbers(targets))[0])

@@ -1,0 +1,65 @@
+"""The papers' lesson, fit for any model: rebuild a 7×7 patch from its corners, under an L1 loss."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, VIEWS, GridNetwork, view_positions
+from lfsr_cli.models.interface import Cameras, Model, Window
+from lfsr_cli.training.lesson import Batch, Lesson
+from lfsr_cli.training.patches import GeneratedScenes, Source, random_patch
+
+
+class Views(Lesson):
+    """Each step has `batch` patches of `patch` px, and scores `targets` of their 45 new views.
+
+    Without `folders` the scenes are generated, with shifts of up to `reach` px across the grid.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        seed: int,
+        rank: int,
+        patch: int = 64,
+        batch: int = 4,
+        targets: int = len(NEW_VIEWS),
+        reach: float = 12.0,
+        photos: bool = False,
+        shelf: int = 64,
+        renew_every: int = 8,
+        folders: Sequence[Path] = (),
+    ) -> None:
+        super().__init__()
+        if min(patch, batch, targets, shelf, renew_every) < 1 or targets > len(NEW_VIEWS) or patch % model.multiple:
+            raise LfsrError(
+                "the lesson's sizes are out of range. Make them positive, with at most "
+                f"{len(NEW_VIEWS)} targets and a patch that is a multiple of {model.multiple}."
+            )
+        self.model, self.seed, self.rank = model, seed, rank
+        self.patch, self.batch_size, self.target_count = patch, batch, targets
+        self.positions = nn.Buffer(view_positions(), persistent=False)
+        self.source: Source = GeneratedScenes([seed, rank, 0], patch, reach, photos, shelf, renew_every)
+        self.data = self.source.data
+
+    def batch(self, step: int) -> Batch:
+        rng = np.random.default_rng([self.seed, self.rank, 1, step])
+        patches = [random_patch(rng, self.source.scene(rng, step), self.patch) for _ in range(self.batch_size)]
+        luma = torch.from_numpy(np.stack(patches).astype(np.float32).reshape(-1, VIEWS, self.patch, self.patch))
+        views = torch.from_numpy(rng.choice(NEW_VIEWS, self.target_count, replace=False))
+        return luma[:, CORNER_VIEWS], views, luma[:, views]
+
+    def forward(self, *batch: Tensor) -> Tensor:
+        corners, views, truth = batch
+        if isinstance(self.model, GridNetwork):  # takes the whole batch at once
+            return F.l1_loss(self.model(corners, views), truth)
+        cameras, window = Cameras.square(corners.device), Window(0, 0, self.patch, self.patch)
+        states = (self.model.prepare(cell, cameras) for cell in corners)
+        luma = [self.model.render(state, self.positions[views], window).luma for state in states]
+        return F.l1_loss(torch.stack(luma).float(), truth)
