@@ -7,6 +7,7 @@ D is thus the shift across the whole cell, and larger is nearer.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,6 +38,12 @@ class Window(NamedTuple):
 
     def crop(self, images: Tensor) -> Tensor:
         return images[..., self.top : self.top + self.height, self.left : self.left + self.width]
+
+    def widened(self, margin: int, size: Sequence[int]) -> "Window":
+        """With a margin all round, as far as views of that size reach."""
+        top, left = max(self.top - margin, 0), max(self.left - margin, 0)
+        bottom, right = min(self.top + self.height + margin, size[0]), min(self.left + self.width + margin, size[1])
+        return Window(top, left, bottom - top, right - left)
 
 
 class Rendering(NamedTuple):
