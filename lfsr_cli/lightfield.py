@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from lfsr_cli.errors import LfsrError
 
@@ -20,6 +20,20 @@ Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32
 def peak_of(dtype: np.dtype[Any]) -> float:
     """The value that stands for white."""
     return float(np.iinfo(dtype).max) if dtype.kind == "u" else 1.0
+
+
+def cast(pixels: Pixels, dtype: DTypeLike) -> Pixels:
+    """The same picture in another type: white stays white."""
+    target = np.dtype(dtype)
+    if pixels.dtype == target:
+        return pixels
+    scaled = pixels.astype(np.float32) * np.float32(peak_of(target) / peak_of(pixels.dtype))
+    return (np.rint(scaled).clip(0, peak_of(target)) if target.kind == "u" else scaled).astype(target, copy=False)
+
+
+def scene_name(source: Path | None) -> str:
+    """A folder's whole name, or a file's without its suffix."""
+    return "scene" if source is None else source.resolve().name if source.is_dir() else source.stem
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,9 @@ class LightField:
     source: Path | None = None
     ordered: bool = True  # False where the names say nothing of the cameras' places, as with a phone's photos
     record: dict[str, Any] = field(default_factory=dict, repr=False)  # how it was made, for lightfield.json
+    layout: str = "array"  # how the views were stored
+    ignored: tuple[str, ...] = ()  # files beside the views that were not read
+    notes: tuple[str, ...] = ()  # what the user should know about how it was read
 
     @classmethod
     def from_array(cls, views: Pixels, source: Path | None = None) -> "LightField":
@@ -47,11 +64,26 @@ class LightField:
 
     @property
     def name(self) -> str:
-        return self.source.resolve().stem if self.source else "scene"
+        return scene_name(self.source)
 
     def select(self, rows: Sequence[int], columns: Sequence[int]) -> "LightField":
         """The views at these rows and columns, in the order given."""
         return replace(self, grid=(len(rows), len(columns)), view=lambda r, c: self.view(rows[r], columns[c]))
+
+    def central(self, grid: Grid) -> "LightField":
+        """The central block of views. Of 14, the central 7 are 4 to 10: a Lytro's optical axis is at 7."""
+        if not all(1 <= wanted <= held for wanted, held in zip(grid, self.grid, strict=True)):
+            raise LfsrError(
+                f"{self.source or 'the light field'} has {self.grid[0]}×{self.grid[1]} views, so it has no central "
+                f"{grid[0]}×{grid[1]}. Ask for fewer."
+            )
+        top, left = ((held - wanted + 1) // 2 for wanted, held in zip(grid, self.grid, strict=True))
+        return self.select(range(top, top + grid[0]), range(left, left + grid[1]))
+
+    def stream(self) -> "ViewStream":
+        """Every view, row by row."""
+        views = ((row, column, self.view(row, column)) for row, column in product(*map(range, self.grid)))
+        return ViewStream(self.grid, self.size, self.channels, self.dtype, views, self.source, self.record)
 
     def array(self) -> Pixels:
         """Every view, as (rows, columns, H, W, C)."""

@@ -13,6 +13,8 @@ from lfsr_cli.errors import LfsrError
 # Each names a module here that has a function, or a Typer group, of the same name.
 COMMANDS = [
     "train",
+    "info",
+    "convert",
 ]
 
 

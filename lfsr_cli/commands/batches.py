@@ -1,0 +1,64 @@
+"""Run a command's work on one scene, or on each scene of a batch with progress and a closing summary."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from lfsr_cli.commands.printing import note, print_error, print_json
+
+if TYPE_CHECKING:
+    from lfsr_cli.formats.batch import Work
+
+
+def for_each_scene(
+    source: Path,
+    out: Path,
+    work: "Work",
+    *,
+    layout: str | None,
+    settings: Mapping[str, Any],
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """`settings` are the options that change the result; a re-run skips a scene only if they are the same."""
+    from lfsr_cli import formats
+
+    batch = formats.find_batch(source, layout=layout, out=out)
+    if not batch.scenes:
+        details = work(source, out, formats.make_stamp(source, settings))
+        if as_json:
+            print_json(details)
+        return
+
+    note(
+        f"{source} is a batch of {len(batch.scenes)}." + (f" Ignored: {listing(batch.ignored)}." * bool(batch.ignored))
+    )
+    outcomes: list[formats.Outcome] = []
+    started = time.monotonic()
+    for name, scene in batch.scenes.items():
+        position = f"[{len(outcomes) + 1}/{len(batch.scenes)}] {name}"
+        done = sum(outcome.status == "done" for outcome in outcomes)
+        left = (time.monotonic() - started) / max(done, 1) * (len(batch.scenes) - len(outcomes))
+        note(f"{position} (about {timedelta(seconds=round(left))} left)" if done and left >= 1 else position)
+        outcomes.append(outcome := formats.run_scene(name, scene, out, work, settings, overwrite))
+        if outcome.status == "failed":
+            print_error(outcome.details["error"])
+        elif outcome.status == "skipped":
+            note("Already done, from the same input with the same settings.")
+
+    counts = Counter(outcome.status for outcome in outcomes)
+    failed = ", ".join(outcome.scene for outcome in outcomes if outcome.status == "failed")
+    note(f"{counts['done']} done, {counts['skipped']} skipped, {counts['failed']} failed{failed and ': '}{failed}.")
+    if as_json:
+        print_json({"results": [{**details, "scene": name, "status": status} for name, status, details in outcomes]})
+    if failed:
+        raise typer.Exit(1)
+
+
+def listing(names: tuple[str, ...], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

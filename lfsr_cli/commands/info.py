@@ -1,0 +1,62 @@
+"""`lfsr info`: what lfsr finds in an input."""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from lfsr_cli.commands.batches import listing
+from lfsr_cli.commands.inputs import GridOption, Input, Layout, Order, read_input
+from lfsr_cli.commands.options import Json
+from lfsr_cli.commands.printing import print_error, print_json
+from lfsr_cli.errors import LfsrError
+
+LAYOUT_NAMES = {"views": "a folder of views", "macpi": "a macro-pixel image (macpi)", "mosaic": "a mosaic of views"}
+
+
+def info(
+    source: Input, layout: Layout = None, grid: GridOption = None, order: Order = None, as_json: Json = False
+) -> None:
+    """Show what an input holds: its layout, grid, size, depth and lit views."""
+    from lfsr_cli import formats
+
+    def describe(path: Path) -> dict[str, Any]:
+        facts = formats.describe(read_input(path, layout, grid, order))
+        if not as_json:
+            print_facts(facts)
+        return facts
+
+    batch = formats.find_batch(source, layout=layout)
+    if not batch.scenes:
+        facts = describe(source)
+        if as_json:
+            print_json(facts)
+        return
+    results = []
+    for name, path in batch.scenes.items():
+        try:
+            results.append(describe(path))
+        except LfsrError as error:
+            print_error(error)
+            results.append({"scene": name, "error": str(error)})
+    if as_json:
+        print_json({"layout": "batch", "results": results, "ignored": batch.ignored})
+    else:
+        print(f"{source} is a batch of {len(results)}. Ignored: {listing(batch.ignored) or 'nothing'}.")
+    if any("error" in result for result in results):
+        raise typer.Exit(1)
+
+
+def print_facts(facts: dict[str, Any]) -> None:
+    unordered = "" if facts["ordered"] else "; the names give no places, so upscale finds them from the pictures"
+    lines = {
+        "layout": LAYOUT_NAMES.get(facts["layout"], facts["layout"]),
+        "grid": "{}×{} (rows × columns)".format(*facts["grid"]) + unordered,
+        "size": f"{facts['width']}×{facts['height']} (width × height)",
+        "depth": f"{facts['depth']}-bit{' float' * (facts['depth'] == 32)} {'grey' if facts['channels'] == 1 else 'RGB'}",
+        "lit": "all views" if facts["lit"] == facts["grid"] else "the central {}×{}".format(*facts["lit"]),
+        "ignored": listing(facts["ignored"]) or "nothing",
+    }
+    print(facts["source"])
+    for label, text in lines.items():
+        print(f"  {label:8} {text}")

@@ -1,0 +1,33 @@
+"""Files <-> `LightField`."""
+
+from lfsr_cli.formats.batch import Outcome, find_batch, fingerprint, make_stamp, run_scene
+from lfsr_cli.formats.facts import describe
+from lfsr_cli.formats.images import decode_image, encode_image
+from lfsr_cli.formats.limits import check_grid
+from lfsr_cli.formats.lit import lit_block
+from lfsr_cli.formats.quilt import DISPLAYS, Quilt
+from lfsr_cli.formats.reader import read
+from lfsr_cli.formats.staging import check_file_destination, save_file
+from lfsr_cli.formats.writer import FORMATS, Written, check_destination, write
+
+__all__ = [
+    "DISPLAYS",
+    "FORMATS",
+    "Outcome",
+    "Quilt",
+    "Written",
+    "check_destination",
+    "check_file_destination",
+    "check_grid",
+    "decode_image",
+    "describe",
+    "encode_image",
+    "find_batch",
+    "fingerprint",
+    "lit_block",
+    "make_stamp",
+    "read",
+    "run_scene",
+    "save_file",
+    "write",
+]

@@ -1,0 +1,114 @@
+"""Light fields as arrays: NumPy's .npy, MATLAB's .mat, and the .h5 of the old HCI archive."""
+
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.images import reading
+from lfsr_cli.formats.limits import MAX_ARRAY_SAMPLES, check_grid, check_size
+from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
+
+ARRAY_SUFFIXES = {".npy", ".mat", ".h5", ".hdf5"}
+VARIABLE = "LF"
+MAT_BYTES = 2**31 - 1024  # MATLAB loads no larger variable from a version 5 file
+OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
+
+Shape = tuple[int, ...]
+
+
+def read_array(path: Path, grid: Grid | None) -> LightField:
+    suffix = path.suffix.lower()
+    with reading(path):
+        stored = np.load(path, mmap_mode="r") if suffix == ".npy" else load_variable(path, grid)
+        views = stored.reshape(views_shape(stored.shape, grid, path))
+    # A second or fourth channel is a weight, as LFToolbox stores it.
+    views = views[..., : 3 if views.shape[4] >= 3 else 1]
+    dtype = pixel_type(views, path)
+    field = LightField.from_array(views, path)
+    return replace(field, dtype=dtype, view=lambda r, c: np.array(views[r, c], dtype, order="C"), layout=suffix[1:])
+
+
+def load_variable(path: Path, grid: Grid | None) -> Pixels:
+    import h5py
+
+    def choose(shapes: dict[str, Shape]) -> str:
+        names = [VARIABLE] if VARIABLE in shapes else [name for name, shape in shapes.items() if len(shape) > 3]
+        if len(names) != 1:
+            held = ", ".join(shapes) or "nothing"
+            raise LfsrError(f"{path} has no variable {VARIABLE}; it holds {held}. Save the views under that name.")
+        if prod(views_shape(shapes[names[0]], grid, path)) > MAX_ARRAY_SAMPLES:
+            raise LfsrError(f"{path} is past the limit of {MAX_ARRAY_SAMPLES:,} samples. Save it as .npy or as views.")
+        return names[0]
+
+    if not h5py.is_hdf5(path):
+        from scipy.io import loadmat, whosmat
+
+        name = choose({name: shape for name, shape, _ in whosmat(path)})
+        return loadmat(path, variable_names=[name])[name]
+    with h5py.File(path, "r") as file:
+        datasets = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        if path.suffix.lower() == ".mat":  # version 7.3 stores the axes in reverse
+            return datasets[choose({name: item.shape[::-1] for name, item in datasets.items()})][()].T
+        views = datasets[choose({name: item.shape for name, item in datasets.items()})][()]
+        return views.reshape(views_shape(views.shape, grid, path))[:, ::-1]  # HCI's columns run backwards
+
+
+def views_shape(shape: Shape, grid: Grid | None, path: Path) -> Shape:
+    """The stored shape as (rows, columns, H, W, C). With a grid, a stack (views, H, W[, C]) will do."""
+    full = shape
+    if grid and shape[:2] != grid and shape[:1] == (prod(grid),):
+        full = (*grid, *shape[1:])
+    if len(full) == 4:
+        full = (*full, 1)
+    stack = len(full) == 5 and full[3] <= 4 and full[4] == 1  # (views, H, W, C), taken for grey views
+    if len(full) != 5 or 0 in full or full[4] > 4 or stack or prod(full[:2]) > prod(full[2:4]):
+        raise LfsrError(
+            f"{path} has shape {shape}, not (rows, columns, H, W[, C]). "
+            "Reorder its axes; for a stack of views, add --grid ROWSxCOLUMNS."
+        )
+    check_grid((full[0], full[1]), path)
+    check_size((full[2], full[3]), f"each view of {path}")
+    return full
+
+
+def pixel_type(views: Pixels, path: Path) -> np.dtype[Any]:
+    """What the numbers stand for. A wider type that holds 8- or 16-bit levels is read as those."""
+    if views.dtype.kind == "u" and views.itemsize <= 2:
+        return views.dtype.newbyteorder("=")
+    if views.dtype.kind not in "uif":
+        raise LfsrError(f"{path} holds {views.dtype} values. Save it as uint8, uint16, or floats from 0 to 1.")
+    low, high = float(views.min()), float(views.max())
+    if not np.isfinite([low, high]).all():
+        raise LfsrError(f"{path} holds NaN or infinite values. Replace them, for instance with numpy.nan_to_num.")
+    if views.dtype.kind == "f" and low >= -OVERSHOOT and high <= 1 + OVERSHOOT:
+        return np.dtype(np.float32)
+    if low >= 0 and high <= 65535 and all((views[place] % 1 == 0).all() for place in np.ndindex(views.shape[:2])):
+        return np.dtype(np.uint8 if high <= 255 else np.uint16)
+    raise LfsrError(f"{path} has values from {low:g} to {high:g}, so white is unknown. Scale them to 0 to 1.")
+
+
+def stored_shape(stream: ViewStream) -> Shape:
+    return (*stream.grid, *stream.size, stream.channels)
+
+
+def write_npy(stream: ViewStream, file: BinaryIO) -> None:
+    """Each view goes to its place in the file as it arrives, so memory does not grow with the grid."""
+    header = {"descr": stream.dtype.str, "fortran_order": False, "shape": stored_shape(stream)}
+    np.lib.format.write_array_header_1_0(file, header)
+    start = file.tell()
+    for row, column, pixels in stream.views:
+        file.seek(start + (row * stream.grid[1] + column) * pixels.nbytes)
+        file.write(pixels.tobytes())
+
+
+def write_mat(stream: ViewStream, file: BinaryIO) -> None:
+    from scipy.io import savemat
+
+    views = np.empty(stored_shape(stream), stream.dtype)
+    for row, column, pixels in stream.views:
+        views[row, column] = pixels
+    savemat(file, {VARIABLE: views})

@@ -1,0 +1,24 @@
+"""What was found in an input, as plain data."""
+
+from typing import Any
+
+from lfsr_cli.formats.lit import lit_block
+from lfsr_cli.lightfield import LightField
+
+
+def describe(field: LightField) -> dict[str, Any]:
+    for column in range(min(2, field.grid[1])):  # two neighbours set off a folder's check of its order
+        field.view(0, column)
+    return {
+        "scene": field.name,
+        "source": str(field.source),
+        "layout": field.layout,
+        "grid": field.grid,
+        "ordered": field.ordered,
+        "height": field.size[0],
+        "width": field.size[1],
+        "channels": field.channels,
+        "depth": 8 * field.dtype.itemsize,
+        "lit": lit_block(field).grid,
+        "ignored": field.ignored,
+    }

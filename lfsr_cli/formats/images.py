@@ -1,0 +1,121 @@
+"""One image file <-> pixels. Pillow reads headers; OpenCV decodes and encodes, since it keeps 16-bit colour."""
+
+import io
+import re
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_size, dimensions
+from lfsr_cli.lightfield import Pixels, Size, cast
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
+CODECS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")
+EIGHT_BIT_SUFFIXES = {".jpg", ".jpeg", ".webp", ".bmp"}
+LABEL_KEY = "lfsr"
+PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk
+PPM_PEAK = re.compile(rb"P[56](?:(?:\s|#[^\n]*\n)+(\d+)){3}")
+JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+ENCODER_SETTINGS = {
+    ".png": [
+        *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY),
+        *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
+    ],
+    ".jpg": JPEG,
+    ".jpeg": JPEG,
+    ".webp": [cv2.IMWRITE_WEBP_QUALITY, 101],  # past 100 is lossless
+}
+
+Image.MAX_IMAGE_PIXELS = MAX_IMAGE_PIXELS  # Pillow's own limit is below a large MacPI
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `check_size` refuses those
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a failure is reported once, by its caller
+
+
+class Header(NamedTuple):
+    size: Size  # as stored, before any EXIF rotation
+    grey: bool
+    label: str  # what `with_label` put there
+
+
+def damaged(path: Path) -> LfsrError:
+    return LfsrError(f"{path} is damaged, cut short or not what its suffix says. Copy or export it again.")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report whatever the system or a decoder raises as a fault of this file."""
+    try:
+        yield
+    except LfsrError:
+        raise
+    except MemoryError:
+        raise LfsrError(f"{path} does not fit in memory. Scale it down, or free some memory.") from None
+    except Image.DecompressionBombError:
+        raise LfsrError(
+            f"{path} is far past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels. Scale it down or crop it."
+        ) from None
+    except (PermissionError, FileNotFoundError) as error:
+        raise LfsrError(f"cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
+    except Exception as error:  # each decoder has its own set of exceptions for a broken file
+        raise damaged(path) from error
+
+
+def read_header(path: Path) -> Header:
+    with reading(path), Image.open(path, formats=CODECS) as image:
+        grey = image.mode != "P" and Image.getmodebase(image.mode) == "L"
+        return Header((image.height, image.width), grey, image.info.get(LABEL_KEY, ""))
+
+
+def decode_image(path: Path, grey: bool | None = None) -> Pixels:
+    """(H, W, 1 or 3) at the file's full depth, turned as its EXIF says, without any alpha."""
+    header = read_header(path)
+    check_size(header.size, path, MAX_IMAGE_PIXELS)
+    grey = header.grey if grey is None else grey
+    with reading(path):
+        data = path.read_bytes()
+        # Checksums catch a broken PNG before libpng prints its own complaint.
+        Image.open(io.BytesIO(data), formats=CODECS).verify()
+        flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if pixels is None:
+        raise damaged(path)
+    if pixels.dtype.kind != "u" or pixels.itemsize > 2:
+        raise LfsrError(f"{path} holds {pixels.dtype} samples. Save it with 8 or 16 bits, or the views as one .npy.")
+    if (stated := PPM_PEAK.match(data)) and (peak := int(stated[1])) not in (255, 65535):
+        pixels = cast(pixels.astype(np.float32) / peak, pixels.dtype)
+    return pixels[..., None] if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+
+
+def stored_type(dtype: np.dtype, suffix: str) -> np.dtype:
+    """The type in which a file with this suffix holds such pixels."""
+    return np.dtype(np.uint8 if dtype == np.uint8 or suffix in EIGHT_BIT_SUFFIXES else np.uint16)
+
+
+def encode_image(pixels: Pixels, suffix: str) -> bytes:
+    """Grey or RGB (H, W[, C]) -> a file's bytes, as deep as the format allows."""
+    suffix = suffix.lower()
+    if suffix not in IMAGE_SUFFIXES:
+        raise LfsrError(f"lfsr cannot write '{suffix}' images. End the name in .png, .jpg, .tif or .webp.")
+    pixels = cast(pixels, stored_type(pixels.dtype, suffix))
+    if pixels.ndim == 3 and pixels.shape[2] == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    done, data = cv2.imencode(suffix, pixels, ENCODER_SETTINGS.get(suffix, []))
+    if not done:
+        raise LfsrError(f"a {suffix} file cannot hold this {dimensions(pixels.shape[:2])} image. Use .png.")
+    return data.tobytes()
+
+
+def with_label(png: bytes, label: str) -> bytes:
+    """Add a text chunk, which OpenCV does not write."""
+    body = f"{LABEL_KEY}\0{label}".encode()
+    chunk = struct.pack(">I", len(body)) + b"tEXt" + body + struct.pack(">I", zlib.crc32(b"tEXt" + body))
+    return b"".join((png[:PNG_HEADER_BYTES], chunk, memoryview(png)[PNG_HEADER_BYTES:]))

@@ -1,0 +1,29 @@
+"""The most that lfsr takes. Headers are checked against these before anything is decoded."""
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Grid, Size
+
+MAX_VIEWS = 65 * 65  # the same in and out, so that every output can be read back
+MAX_VIEW_PIXELS = 100_000_000
+MAX_IMAGE_PIXELS = 500_000_000  # a MacPI or mosaic, which is held whole in memory
+MAX_ARRAY_SAMPLES = 2_000_000_000  # a .mat or .h5, likewise
+
+
+def dimensions(size: Size) -> str:
+    """Width×height, as image viewers give it."""
+    return f"{size[1]}×{size[0]}"
+
+
+def check_grid(grid: Grid, subject: object) -> None:
+    if min(grid) < 1 or grid[0] * grid[1] > MAX_VIEWS:
+        raise LfsrError(
+            f"{subject}: a grid of {grid[0]}×{grid[1]} views is outside the limit of 1 to {MAX_VIEWS:,} (65×65). "
+            "Use a grid within it."
+        )
+
+
+def check_size(size: Size, subject: object, limit: int = MAX_VIEW_PIXELS) -> None:
+    if size[0] * size[1] > limit:
+        raise LfsrError(
+            f"{subject} is {dimensions(size)}, past the limit of {limit // 10**6} megapixels. Scale it down or crop it."
+        )

@@ -1,0 +1,63 @@
+"""`lightfield.json`, which marks a folder as a finished output and lists the files that lfsr wrote there."""
+
+import json
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.images import reading
+
+MANIFEST = "lightfield.json"
+FORMAT_VERSION = 1
+STAGING = ".lfsr-staging"  # inside the output folder
+JOURNAL = f"{STAGING}/moving.json"  # exists only while files move into place
+
+Manifest = dict[str, Any]
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest; None if it has none, or only another tool's file of that name."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        return None
+    with reading(path):
+        text = path.read_bytes()
+    try:
+        manifest = json.loads(text)
+        if not isinstance(manifest, dict) or manifest.get("format") != "lfsr":
+            return None
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise LfsrError(f"{path} has format version {manifest['format_version']}. Upgrade lfsr to read it.")
+        rows, columns = manifest["grid"]
+        views = rows * columns if manifest["layout"] == "views" else 1
+        if min(rows, columns) >= 1 and len(manifest["files"]) >= views and all(map(is_inside, manifest["files"])):
+            return manifest
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise LfsrError(f"{path} is damaged. Delete it, and lfsr goes by the files' names.")
+
+
+def is_inside(name: str) -> bool:
+    """Whether a listed name stays within its folder. Listed files are deleted by --overwrite."""
+    path = PureWindowsPath(name)  # which knows both kinds of slash
+    return bool(path.parts) and not path.anchor and ".." not in path.parts
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Whether a run into this folder stopped, or is still going, and left no whole light field in it."""
+    started = (folder / STAGING).exists() and not (folder / MANIFEST).exists()
+    return (folder / JOURNAL).exists() or (started and not contents(folder))
+
+
+def contents(folder: Path) -> list[Path]:
+    """What a person would say is in the folder: not hidden files, nor what systems leave behind."""
+    litter = {"thumbs.db", "desktop.ini", "lost+found", "__macosx", "@eadir", "system volume information"}
+    with reading(folder):
+        return sorted(path for path in folder.iterdir() if path.name[0] not in ".$" and path.name.lower() not in litter)
+
+
+def encode_manifest(entries: Manifest) -> bytes:
+    """One key a line, so that a list of 289 places does not take a thousand."""
+    entries = {"format": "lfsr", "format_version": FORMAT_VERSION, **entries}
+    lines = (f"  {json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in entries.items())
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()

@@ -1,0 +1,98 @@
+"""All the views in one image: interleaved pixel by pixel (a MacPI), or tiled (a mosaic)."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.detect import Packing, detect_packing
+from lfsr_cli.formats.images import Header, decode_image, encode_image, read_header, stored_type, with_label
+from lfsr_cli.formats.limits import check_grid, check_size, dimensions
+from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, cast
+
+PACKINGS = ("macpi", "mosaic")
+LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+×\d+)")
+NAMED_AS_PACKED = re.compile(r"eslf|macpi|mosaic|_qs\d+x\d+a", re.IGNORECASE)
+LEAST_PARALLAX = 0.02  # of a view's contrast; below it the "views" are only a regular pattern, such as a chessboard
+
+
+def as_views(image: Pixels, packing: Packing) -> Pixels:
+    """A (H·rows, W·columns, C) image seen as (rows, columns, H, W, C), sharing its memory."""
+    rows, columns = packing.grid
+    height, width = image.shape[0] // rows, image.shape[1] // columns
+    if packing.layout == "macpi":
+        return image.reshape(height, rows, width, columns, -1).transpose(1, 3, 0, 2, 4)
+    return image.reshape(rows, height, columns, width, -1).transpose(0, 2, 1, 3, 4)
+
+
+def packed_size(grid: Grid, size: Size) -> Size:
+    return grid[0] * size[0], grid[1] * size[1]
+
+
+def encode_packed(stream: ViewStream, layout: str, suffix: str) -> bytes:
+    """One image of all the views. A PNG also states its packing, so reading it back never rests on detection."""
+    size = packed_size(stream.grid, stream.size)
+    image = np.empty((*size, stream.channels), stored_type(stream.dtype, suffix))
+    views = as_views(image, Packing(layout, stream.grid))
+    for row, column, pixels in stream.views:
+        views[row, column] = cast(pixels, image.dtype)
+    data = encode_image(image, suffix)
+    label = f"1 {layout} {stream.grid[0]}x{stream.grid[1]} in {dimensions(size)}"
+    return with_label(data, label) if suffix == ".png" else data
+
+
+def labelled_packing(header: Header) -> Packing | None:
+    """What lfsr wrote in the file, unless it has been cropped or scaled since."""
+    label = LABEL.fullmatch(header.label)
+    if label and label[4] == dimensions(header.size):
+        return Packing(label[1], (int(label[2]), int(label[3])))
+    return None
+
+
+def is_packed(path: Path) -> bool:
+    """Whether this image holds a whole light field rather than one view."""
+    if labelled_packing(read_header(path)):
+        return True
+    image = decode_image(path)
+    packing = detect_packing(image)
+    if packing is None or min(packing.grid) == 1:
+        return False
+    views = as_views(image, packing)
+    centre = views[packing.grid[0] // 2, packing.grid[1] // 2].astype(np.float32)
+    return bool(np.abs(centre - views[0, 0]).mean() > LEAST_PARALLAX * centre.std())
+
+
+def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField:
+    image = decode_image(path)
+    found = labelled_packing(read_header(path)) or detect_packing(image)
+    certain = found is not None and (min(found.grid) > 1 or found == labelled_packing(read_header(path)))
+    notes: tuple[str, ...] = ()
+    if layout and grid:
+        packing = Packing(layout, grid)
+        if found and certain and found != packing:
+            notes = (f"{path} is read as you say, but its pixels look like {flags(found)}.",)
+    elif found and (certain or grid) and layout in (None, found.layout) and grid in (None, found.grid):
+        packing = found
+    elif found:
+        raise LfsrError(f"{path}: the layout is not certain; its pixels suggest {flags(found)}. Give both flags.")
+    else:
+        raise LfsrError(
+            f"{path} shows no grid of views. If it is one view, give its folder. "
+            "If it holds them all, add --layout macpi or --layout mosaic, and --grid ROWSxCOLUMNS."
+        )
+    check_grid(packing.grid, path)
+    if image.shape[0] % packing.grid[0] or image.shape[1] % packing.grid[1]:
+        raise LfsrError(
+            f"{path} is {dimensions(image.shape[:2])}, which does not divide into {packing.grid[0]} rows and "
+            f"{packing.grid[1]} columns of views. Check --grid."
+        )
+    views = as_views(image, packing)
+    check_size(views.shape[2:4], f"each view of {path}")
+    field = LightField.from_array(views, path)
+    return replace(field, view=lambda row, column: views[row, column].copy(), layout=packing.layout, notes=notes)
+
+
+def flags(packing: Packing) -> str:
+    return f"--layout {packing.layout} --grid {packing.grid[0]}x{packing.grid[1]}"

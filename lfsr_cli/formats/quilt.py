@@ -1,0 +1,111 @@
+"""Quilts for Looking Glass displays: one row of viewpoints, tiled from the bottom left, the leftmost camera first."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.detect import Packing
+from lfsr_cli.formats.images import decode_image, encode_image
+from lfsr_cli.formats.limits import check_grid
+from lfsr_cli.formats.packed import as_views
+from lfsr_cli.lightfield import LightField, Pixels, Size, ViewStream, cast
+
+QUILT_TAG = re.compile(r"_qs(\d+)x(\d+)a[\d.]+$")
+WIDEST_FOCUS = 0.5  # of the views' width
+
+
+class Display(NamedTuple):
+    columns: int
+    rows: int
+    side: int  # of the square quilt, in pixels
+    aspect: float  # the screen's width over its height; tiles are stretched to it
+
+    @property
+    def views(self) -> int:
+        return self.columns * self.rows
+
+    @property
+    def tile(self) -> Size:
+        return self.side // self.rows, self.side // self.columns
+
+    @property
+    def tag(self) -> str:
+        """The end of the file's name, from which Looking Glass software reads the layout."""
+        return f"_qs{self.columns}x{self.rows}a{self.aspect:g}"
+
+
+DISPLAYS = {
+    "portrait": Display(8, 6, 3360, 0.75),
+    "go": Display(11, 6, 4092, 0.5625),
+    "16": Display(7, 7, 5999, 1.777),
+    "16-gen2": Display(5, 9, 4096, 1.777),
+    "32-gen2": Display(5, 9, 8192, 1.777),
+}
+
+
+class Quilt(NamedTuple):
+    """`focus` is the disparity that lands on the screen: pixels across the whole row of views, larger is nearer."""
+
+    display: str = "portrait"
+    focus: float = 0.0
+
+    def file_name(self, stem: str, suffix: str) -> str:
+        return QUILT_TAG.sub("", stem) + DISPLAYS[self.display].tag + suffix
+
+    def check(self, stream: ViewStream) -> None:
+        if self.display not in DISPLAYS:
+            raise LfsrError(f"there is no display '{self.display}'. Choose from {', '.join(DISPLAYS)}.")
+        if stream.grid != (1, count := DISPLAYS[self.display].views):
+            raise LfsrError(
+                f"a quilt for '{self.display}' takes one row of {count} views, not {stream.grid[0]}×{stream.grid[1]}. "
+                "Make them with `lfsr upscale --to quilt`."
+            )
+        if not abs(self.focus) <= (most := WIDEST_FOCUS * stream.size[1]):
+            raise LfsrError(f"--focus {self.focus:g} shifts the views out of frame. Keep it within ±{most:g} pixels.")
+
+
+def encode_quilt(stream: ViewStream, quilt: Quilt, suffix: str) -> bytes:
+    display = DISPLAYS[quilt.display]
+    image = np.empty((display.rows * display.tile[0], display.columns * display.tile[1], 3), np.uint8)
+    tiles = as_views(image, Packing("mosaic", (display.rows, display.columns)))[::-1]
+    for _, index, pixels in stream.views:
+        # A point of disparity D moves left by D from the first view to the last; the window follows it.
+        shift = -quilt.focus * (index / (display.views - 1) - 0.5)
+        tiles[divmod(index, display.columns)] = framed(cast(pixels, np.uint8), display, shift, abs(quilt.focus))
+    return encode_image(image, suffix)
+
+
+def framed(view: Pixels, display: Display, shift: float, travel: float) -> Pixels:
+    """The largest window of the screen's shape that stays inside every view, moved by `shift`, as one tile."""
+    height, width = view.shape[:2]
+    window_width = min(width - travel, height * display.aspect)
+    zoom = np.array(display.tile[::-1]) / (window_width, window_width / display.aspect)
+    # Warping alone would alias a large view, so it is first averaged down to about the tile's scale.
+    reduced = np.ceil(np.minimum(zoom, 1) * (width, height)).astype(int)
+    view = cv2.resize(view, reduced.tolist(), interpolation=cv2.INTER_AREA)
+    kept = reduced / (width, height)
+    scale = kept / zoom
+    origin = (reduced - 1) / 2 + (shift * kept[0], 0) - scale * (np.array(display.tile[::-1]) - 1) / 2
+    to_view = np.column_stack([np.diag(scale), origin])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return np.atleast_3d(
+        cv2.warpAffine(view, to_view, display.tile[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    )
+
+
+def read_quilt(path: Path) -> LightField:
+    """The tiles as one row of views, left to right, in the shape that they are stored."""
+    columns, rows = map(int, QUILT_TAG.findall(path.stem)[0])
+    check_grid((rows, columns), path)
+    image = decode_image(path)
+    height, width = image.shape[0] // rows, image.shape[1] // columns
+    if min(height, width) == 0:
+        raise LfsrError(f"{path} is too small for the {columns}×{rows} tiles that its name states. Check the name.")
+    tiles = as_views(image[-rows * height :, : columns * width], Packing("mosaic", (rows, columns)))[::-1]
+    field = LightField.from_array(tiles, path)
+    return replace(field, grid=(1, rows * columns), view=lambda _, i: tiles[divmod(i, columns)].copy(), layout="quilt")

@@ -1,0 +1,128 @@
+"""Look into a folder: does it hold the views of one scene, or several scenes?"""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.arrays import ARRAY_SUFFIXES
+from lfsr_cli.formats.images import IMAGE_SUFFIXES, read_header
+from lfsr_cli.formats.manifest import MANIFEST, contents, is_unfinished, read_manifest
+from lfsr_cli.formats.names import arrange, families, natural_order, without_by_products
+from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, is_packed
+
+RAW_SUFFIXES = {".lfp", ".lfr"}
+PHOTO_SUFFIXES = {".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".exr"}
+
+
+class Survey(NamedTuple):
+    """One of the two lists is empty."""
+
+    views: list[Path]
+    scenes: list[Path]
+
+
+def with_suffix(paths: list[Path], suffixes: set[str]) -> list[Path]:
+    return [path for path in paths if path.suffix.lower() in suffixes and not path.is_dir()]
+
+
+def survey(folder: Path, layout: str | None = None, out: Path | None = None) -> Survey:
+    """`out` is where results are going: never a scene, though it may lie in the folder."""
+    entries = contents(folder)
+    images = without_by_products(with_suffix(entries, IMAGE_SUFFIXES))
+    views = [] if layout in PACKINGS else likely_views(images)
+    if views and layout == "views":
+        return Survey(views, [])
+    others = without_by_products(with_suffix(entries, ARRAY_SUFFIXES))
+    others += [path for path in entries if holds_scene(path) and not is_result(path, entries, out)]
+    previews = bool(others) and {view.stem for view in views} <= {other.stem for other in others}
+    if views and not previews and not are_packed(views):
+        return Survey(views, [])
+    if others and layout not in PACKINGS and (previews or len(images) == 1) and not are_packed(images):
+        images = []
+    return Survey([], sorted(without_by_products(images + others) if images else others, key=natural_order))
+
+
+def likely_views(images: list[Path]) -> list[Path]:
+    """The largest family of names or, where names share no pattern, the photos of one size."""
+    if len(images) < 2:
+        return []
+    largest, *rest = families(images)
+    if not rest:
+        return largest if len(largest) > 1 else []
+    if len(largest) < 4 and not is_placed(largest):
+        loose = [image for family in (largest, *rest) for image in family]
+        sizes = [stored_sides(image) for image in loose]
+        common, count = Counter(sizes).most_common(1)[0]
+        if count == 4 or len(largest) == 1:
+            return [image for image, size in zip(loose, sizes, strict=True) if size == common or count == 1]
+    if len(rest[0]) == len(largest) and not are_packed(largest):
+        first, second = stored_sides(largest[0]), stored_sides(rest[0][0])
+        if first == second:
+            raise LfsrError(
+                f"{images[0].parent} holds two sets of views, named like {largest[0].name} and {rest[0][0].name}. "
+                "Give each its own folder."
+            )
+        return largest if first > second else rest[0]
+    return largest
+
+
+def stored_sides(image: Path) -> tuple[int, ...]:
+    """Shorter side first, as EXIF may turn the image; () if it is unreadable, which reading it will report."""
+    with suppress(LfsrError):
+        return tuple(sorted(read_header(image).size))
+    return ()
+
+
+def is_placed(files: list[Path]) -> bool:
+    with suppress(LfsrError):
+        return len(files) > 1 and arrange(files).placed
+    return False
+
+
+def are_packed(images: list[Path]) -> bool:
+    """Whether each is a light field of its own, going by the first two that can be decoded."""
+    if is_placed(images) and not all("eslf" in image.name.lower() for image in images):
+        return False
+    if all(NAMED_AS_PACKED.search(image.name) for image in images):
+        return True
+    packed = 0
+    for image in images:
+        with suppress(LfsrError):
+            if not is_packed(image):
+                return False
+            packed += 1
+        if packed == 2:
+            break
+    return packed > 0
+
+
+def holds_scene(path: Path) -> bool:
+    try:
+        readable = IMAGE_SUFFIXES | ARRAY_SUFFIXES | RAW_SUFFIXES | PHOTO_SUFFIXES
+        return path.is_dir() and (is_unfinished(path) or bool(with_suffix(contents(path), readable)))
+    except (LfsrError, OSError):
+        return True  # a folder that cannot be opened fails as a scene, by name
+
+
+def is_result(path: Path, siblings: list[Path], out: Path | None) -> bool:
+    """Whether this folder is what lfsr made, or is making, from its parent or from something beside it."""
+    if out and path.resolve() == out.resolve():
+        return True
+    with suppress(LfsrError, OSError):
+        if (path / MANIFEST).exists():
+            source = (read_manifest(path) or {}).get("source")
+            return source != path.name and source in {path.parent.resolve().name, *(other.name for other in siblings)}
+        return is_unfinished(path) and any(other.stem == path.name for other in siblings if other != path)
+    return False
+
+
+def input_files(source: Path) -> list[Path]:
+    """The files that a scene could be read from, going by names alone."""
+    if not source.is_dir():
+        return [source]
+    entries = contents(source)
+    images = with_suffix(entries, IMAGE_SUFFIXES)
+    largest = next(iter(families(without_by_products(images))), [])
+    return largest if len(largest) >= 4 or is_placed(largest) else images + with_suffix(entries, ARRAY_SUFFIXES)
