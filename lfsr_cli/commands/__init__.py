@@ -8,11 +8,22 @@ from importlib import import_module
 
 import typer
 
+from lfsr_cli.allocator import keep_freed_memory
+from lfsr_cli.commands.printing import print_error
 from lfsr_cli.errors import LfsrError
 
 # Each names a module here that has a function, or a Typer group, of the same name.
 COMMANDS = [
+    "upscale",
+    "epi",
+    "view",
+    "animate",
+    "refocus",
+    "depth",
+    "eval",
+    "bench",
     "train",
+    "weights",
     "info",
     "convert",
 ]
@@ -35,8 +46,9 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    keep_freed_memory()
     try:
         build_app()(arguments, prog_name="lfsr")
     except LfsrError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print_error(error)
         sys.exit(1)

@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import lfsr_cli as lfsr
+from lfsr_cli.commands.inputs import Input
+from lfsr_cli.commands.pictures import opened, with_shared_options
+
+
+@with_shared_options
+def depth(
+    source: Input,
+    out: Annotated[Path, typer.Argument(metavar="OUT.pfm", help="The disparity map.")],
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The colour picture with its scale; OUT.png unless given.")
+    ] = None,
+    **shared: Any,
+) -> None:
+    """Find the central view's disparity, in pixels between neighbouring views. Larger is nearer."""
+    picture = picture or out.parent / f"{out.stem}.png"
+    with opened(source, **shared) as (field, options):
+        lfsr.depth(field, out, picture=picture, **options)
+    print(f"wrote {out} and {picture}")

@@ -1,0 +1,43 @@
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import lfsr_cli as lfsr
+from lfsr_cli.commands.inputs import Input
+from lfsr_cli.commands.pictures import opened, with_shared_options
+
+
+@with_shared_options
+def refocus(
+    source: Input,
+    out: Annotated[Path, typer.Argument(metavar="OUT.png", help="The picture: .png, .jpg, .tif or .webp.")],
+    at: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="The pixel to focus on; the middle unless given.")
+    ] = None,
+    disparity: Annotated[
+        float | None, typer.Option(metavar="PIXELS", help="The disparity to focus at, as lfsr depth gives it.")
+    ] = None,
+    stack: Annotated[
+        int | None, typer.Option(metavar="COUNT", help="Write OUT_00.png, OUT_01.png… focused from far to near.")
+    ] = None,
+    aperture: Annotated[float, typer.Option(help="From 0, the central view alone, to 1, all views.")] = 1.0,
+    **shared: Any,
+) -> None:
+    """Make a picture with a shallow depth of field, or a focal stack."""
+    if sum(choice is not None for choice in (at, disparity, stack)) > 1:
+        raise typer.BadParameter("--at, --disparity and --stack each set the focus. Give one of them.")
+    pixel = None if at is None else parse_pixel(at)
+    with opened(source, **shared) as (field, options):
+        if stack is None:
+            lfsr.refocus(field, out, at=pixel, disparity=disparity, aperture=aperture, **options)
+        else:
+            lfsr.focal_stack(field, out, count=stack, aperture=aperture, **options)
+    print(f"wrote {out}" if stack is None else f"wrote {stack} pictures")
+
+
+def parse_pixel(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*", text)):
+        raise typer.BadParameter(f"'{text}' is not a pixel. Give x and y, as 120,80.", param_hint="--at")
+    return int(match[1]), int(match[2])

@@ -1,0 +1,35 @@
+"""Small steps that several pictures share."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lfsr_cli.lightfield import Pixels, cast
+from lfsr_cli.metrics import luma
+
+Floats = NDArray[np.float32]
+
+
+def to_screen(pixels: Pixels) -> NDArray[np.uint8]:
+    """(H, W, 1 or 3) of any type -> (H, W, 3) of 8 bits."""
+    pixels = cast(pixels, np.uint8)
+    return pixels.repeat(3, 2) if pixels.shape[2] == 1 else pixels
+
+
+def resample(image: Floats, shift_y: Floats, shift_x: Floats, interpolation: int = cv2.INTER_CUBIC) -> Floats:
+    """The image at each pixel plus its shift (H, W), with the edge repeated beyond it."""
+    y, x = np.indices(image.shape[:2], np.float32, sparse=True)
+    moved = cv2.remap(image, x + shift_x, y + shift_y, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    return moved.reshape(image.shape)
+
+
+def luma_error(result: Pixels, truth: Pixels) -> Floats:
+    """|Y − true Y| (H, W), in 8-bit levels."""
+    return np.abs(luma(result) - luma(truth)) * 255
+
+
+def error_limit(errors: Sequence[Floats]) -> float:
+    """The top of a colour scale that all these errors share: all but the worst half per cent fit on it."""
+    return float(np.ceil(max(2, *(np.percentile(error, 99.5) for error in errors))))

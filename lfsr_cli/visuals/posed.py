@@ -1,0 +1,56 @@
+"""An upright light field together with the places of its cameras."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import cv2
+import numpy as np
+
+from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.visuals.pixels import Floats
+
+
+@dataclass(frozen=True)
+class PosedField:
+    """A point of disparity d at pixel p of the central view is at p - d * positions[v] + offsets[v] in view v."""
+
+    field: LightField
+    positions: Floats  # (rows, columns, 2) as (y, x), in steps between neighbouring views, 0 at the central view
+    offsets: Floats  # (rows, columns, 2), in pixels
+
+    @classmethod
+    def regular(cls, field: LightField) -> "PosedField":
+        """For cameras on a perfect square grid."""
+        steps = np.stack(np.indices(field.grid), -1) - np.array(field.grid) // 2
+        return cls(field, steps.astype(np.float32), np.zeros(steps.shape, np.float32))
+
+    @property
+    def centre(self) -> Grid:
+        return self.field.grid[0] // 2, self.field.grid[1] // 2
+
+    @property
+    def places(self) -> list[Grid]:
+        return list(product(range(self.field.grid[0]), range(self.field.grid[1])))
+
+    def shift(self, place: Grid, disparity: Floats | float) -> tuple[Floats, Floats]:
+        """How far down and right of its place in the central view a point appears in this view."""
+        (y, x), (offset_y, offset_x) = self.positions[place], self.offsets[place]
+        return offset_y - disparity * y, offset_x - disparity * x
+
+    def shrink(self, longest_side: int) -> "PosedField":
+        """The same cameras with views no longer than this. Disparities shrink alike."""
+        small = shrink(self.field, longest_side)
+        return PosedField(small, self.positions, self.offsets * (max(small.size) / max(self.field.size)))
+
+
+def shrink(field: LightField, longest_side: int) -> LightField:
+    scale = longest_side / max(field.size)
+    if scale >= 1:
+        return field
+    height, width = (max(1, round(side * scale)) for side in field.size)
+
+    def view(row: int, column: int) -> Pixels:
+        small = cv2.resize(field.view(row, column), (width, height), interpolation=cv2.INTER_AREA)
+        return small.reshape(height, width, -1)
+
+    return replace(field, size=(height, width), view=view)
