@@ -12,6 +12,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats import save_file
 from lfsr_cli.models.interface import Model, Provenance
 
 FORMAT_VERSION = 1
@@ -36,16 +37,16 @@ def save_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], fields: M
     metadata = {name: json.dumps(value) for name, value in fields.items()}
     metadata |= {"lfsr": kind, "format_version": str(FORMAT_VERSION)}
     packed = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(save(packed, metadata))
-    partial.replace(path)
+    save_file(path, save(packed, metadata))
 
 
 def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The tensors and fields that `save_tensors` wrote."""
     tensors, metadata = read_safetensors(path)
-    if metadata.pop("lfsr", None) != kind:
+    if (found := metadata.pop("lfsr", None)) is None:
         raise LfsrError(f"{path} is not an lfsr {kind}. Convert others' weights with `lfsr weights import`.")
+    if found != kind:
+        raise LfsrError(f"{path} is a {found}, not a {kind}. A run's checkpoint is its model.safetensors.")
     if (version := metadata.pop("format_version", None)) != str(FORMAT_VERSION):
         raise LfsrError(f"{path} has format version {version}, but this lfsr reads {FORMAT_VERSION}. Upgrade lfsr.")
     try:
@@ -69,10 +70,16 @@ class Checkpoint:
     def read(cls, path: Path) -> "Checkpoint":
         tensors, fields = load_tensors(path, "checkpoint")
         try:
-            architecture, settings = str(fields["architecture"]), dict(fields["settings"])
-            return cls(architecture, settings, Provenance(**fields["provenance"]), tensors)
+            provenance = Provenance(**fields["provenance"])
+            if any(type(value) is not type(vars(Provenance())[name]) for name, value in vars(provenance).items()):
+                raise TypeError
+            return cls(str(fields["architecture"]), dict(fields["settings"]), provenance, tensors)
         except (KeyError, TypeError, ValueError) as error:
             raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
+
+    @property
+    def parameters(self) -> int:
+        return sum(tensor.numel() for tensor in self.tensors.values())
 
     def write(self, path: Path, dtype: torch.dtype = torch.float32) -> None:
         tensors = {name: t.to(dtype) if t.is_floating_point() else t for name, t in self.tensors.items()}

@@ -1,7 +1,11 @@
 """What a checkpoint's metadata says of its training, in words."""
 
-from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model, Provenance
+
+BETTER_WEIGHTS = {
+    "qeg": "Bring the authors' with `lfsr weights import`, or run `lfsr train qeg-real` on a GPU.",
+    "multirep": "For better ones, run `lfsr train multirep-real` on a GPU.",
+}
 
 
 def total(provenance: Provenance, key: str) -> float:
@@ -16,29 +20,43 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 3 * 3600 else f"{seconds / 3600:.1f} h"
 
 
+def imported_from(provenance: Provenance) -> str | None:
+    """The file of others' weights from which the training began, if there is one."""
+    earlier = provenance.training.get("earlier")
+    return (earlier[0]["training"] if earlier else provenance.training).get("imported_from")
+
+
 def training_summary(provenance: Provenance) -> str:
     """Such as "7,000 steps, 18 min of CPU time"."""
-    if "steps" not in provenance.training:
-        return "imported" if "imported_from" in provenance.training else "untrained"
-    steps = f"{total(provenance, 'steps'):,.0f} steps"
-    if provenance.training.get("device") == "cpu":
-        return f"{steps}, {duration(total(provenance, 'cpu_seconds'))} of CPU time"
-    return f"{steps}, {duration(total(provenance, 'wall_seconds'))} on {provenance.training.get('processes', 1)} GPU"
+    training, origin = provenance.training, imported_from(provenance)
+    parts = [f"imported from {origin}"] if origin else []
+    if "steps" in training:
+        parts.append(f"{total(provenance, 'steps'):,.0f} steps")
+        if training["device"] == "cpu":
+            parts.append(f"{duration(total(provenance, 'cpu_seconds'))} of CPU time")
+        else:
+            parts.append(f"{duration(total(provenance, 'wall_seconds'))} on {training['processes']} GPU")
+    return ", ".join(parts) or "none"
 
 
 def score_summary(provenance: Provenance) -> str:
     return ", ".join(f"{scene} {psnr:.2f} dB" for scene, psnr in provenance.scores.items())
 
 
-def notice(model: Model) -> str | None:
-    """A line for whoever runs a paper's network with weights from a CPU, or any network with none."""
-    provenance, name = model.provenance, type(model).__name__
-    if not provenance.training and any(True for _ in model.parameters()):
-        return f"note: {name} has no trained weights. Give them as --model package.module:factory@FILE."
-    if not isinstance(model, GridNetwork) or provenance.training.get("device") != "cpu":
+def caveat(architecture: str, provenance: Provenance) -> str | None:
+    """What to know of a paper's network whose weights come from a CPU alone."""
+    if architecture not in BETTER_WEIGHTS or provenance.training.get("device") != "cpu" or imported_from(provenance):
         return None
-    scores = f" ({score_summary(provenance)})" if provenance.scores else ""
-    return (
-        f"note: these {name.lower()} weights had {training_summary(provenance)}{scores}, far less than the paper's. "
-        "For better ones see `lfsr weights import` and `lfsr train`."
-    )
+    return f"That is far less training than the paper's. {BETTER_WEIGHTS[architecture]}"
+
+
+def notice(model: Model) -> str | None:
+    """One line for whoever runs weights that are weak or missing."""
+    provenance, name = model.provenance, type(model).__name__
+    if not provenance.training and list(model.parameters()):
+        return f"{name} is untrained. Give its checkpoint as --model package.module:factory@FILE."
+    if not (advice := caveat(name.lower(), provenance)):
+        return None
+    scores = list(provenance.scores.values())
+    scored = f", and average {sum(scores) / len(scores):.1f} dB on {', '.join(provenance.scores)}" if scores else ""
+    return f"These {name.lower()} weights had {training_summary(provenance)}{scored}. {advice}"

@@ -30,7 +30,12 @@ def shipped_weights(name: str) -> Path:
     return folder / f"{name}.safetensors"
 
 
-def construct(name: str, table: Mapping[str, str], *arguments: Any, **settings: Any) -> Any:
+def checkpoint_path(name: str) -> Path:
+    """The file named, or the one that comes with the model named."""
+    return shipped_weights(name) if name in ARCHITECTURES else Path(name)
+
+
+def construct(name: str, table: Mapping[str, str], /, *arguments: Any, **settings: Any) -> Any:
     """Call an entry of a table of lazy names, or a "package.module:factory"."""
     if name not in table and not FACTORY.fullmatch(name):
         raise LfsrError(f"{name!r} is unknown. Choose {', '.join(table)}, or give package.module:factory.")
@@ -42,7 +47,14 @@ def construct(name: str, table: Mapping[str, str], *arguments: Any, **settings: 
         inspect.signature(factory).bind(*arguments, **settings)
     except TypeError as error:
         raise LfsrError(f"{name} does not take these settings ({error}). Correct them.") from error
-    return factory(*arguments, **settings)
+    try:
+        return factory(*arguments, **settings)
+    except (TypeError, ValueError, RuntimeError) as error:
+        if name not in table:
+            raise  # a researcher wants the traceback of their own code
+        raise LfsrError(
+            f"{name} cannot be built with {settings} ({str(error).splitlines()[0]}). Correct them."
+        ) from error
 
 
 def build_model(architecture: str, **settings: Any) -> Model:

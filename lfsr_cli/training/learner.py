@@ -15,7 +15,7 @@ from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import build_model, construct
 from lfsr_cli.training.lesson import Lesson
 from lfsr_cli.training.muon import Muon
-from lfsr_cli.training.recipe import Recipe
+from lfsr_cli.training.recipe import Recipe, Table
 from lfsr_cli.training.team import Team
 
 LESSONS = {
@@ -32,17 +32,19 @@ class Learner:
         self.recipe, self.team = recipe, team
         torch.manual_seed(recipe.seed)
         self.model = build_model(**recipe.model).to(team.device)
-        settings = recipe.lesson | ({"folders": list(folders)} if folders else {})
-        self.lesson: Lesson = construct(
-            settings.pop("name"), LESSONS, self.model, seed=recipe.seed, rank=team.rank, **settings
-        ).to(team.device)
+        if not list(self.model.parameters()):
+            raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
+        settings: Table = (
+            recipe.lesson | {"seed": recipe.seed, "rank": team.rank} | ({"folders": folders} if folders else {})
+        )
+        self.lesson: Lesson = construct(settings.pop("name"), LESSONS, self.model, **settings).to(team.device)
 
         whole = nn.ModuleDict({"model": self.model, "lesson": self.lesson})
         self.weights: dict[str, Tensor] = dict(whole.named_parameters()) | dict(whole.named_buffers())
         taught = {id(parameter) for parameter in self.lesson.parameters() if parameter.requires_grad}
         self.trained = {name: weight for name, weight in self.weights.items() if id(weight) in taught}
         if not self.trained:
-            raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
+            raise LfsrError(f"the lesson {recipe.lesson['name']} trains nothing. Keep the model as an attribute of it.")
 
         options = recipe.optimiser
         kernels = {name: weight for name, weight in self.trained.items() if options.muon and weight.ndim > 1}

@@ -4,6 +4,8 @@ import csv
 from pathlib import Path
 from typing import NamedTuple
 
+from lfsr_cli.errors import LfsrError
+
 
 class Entry(NamedTuple):
     step: int  # steps taken
@@ -17,7 +19,10 @@ def read_log(path: Path) -> list[Entry]:
     """The log's whole lines: a run that is killed may leave half of one."""
     lines = path.read_text().splitlines(keepends=True)[1:] if path.exists() else []
     rows = csv.reader(line for line in lines if line.endswith("\n"))
-    return [Entry(int(s), float(loss), float(r), float(t), float(p) if p else None) for s, loss, r, t, p in rows]
+    try:
+        return [Entry(int(s), float(loss), float(r), float(t), float(p) if p else None) for s, loss, r, t, p in rows]
+    except ValueError as error:
+        raise LfsrError(f"{path} is not as lfsr wrote it. Move it away; the run resumes without it.") from error
 
 
 def rewind_log(path: Path, step: int) -> None:

@@ -9,11 +9,14 @@ from threading import Event
 
 import torch
 
+from lfsr_cli.formats import save_file
+from lfsr_cli.training.curves import draw_curves
 from lfsr_cli.training.learner import Learner
-from lfsr_cli.training.log import Entry, append_to_log, rewind_log
+from lfsr_cli.training.log import Entry, append_to_log, read_log, rewind_log
 from lfsr_cli.training.recipe import Recipe
-from lfsr_cli.training.run import LOG, Run
+from lfsr_cli.training.run import CURVES, LOG, Run
 from lfsr_cli.training.team import join_team
+from lfsr_cli.training.validation import Validation
 
 SAVE_SECONDS = 60
 LOG_STEPS = 25
@@ -25,6 +28,7 @@ def train(
     *,
     device: torch.device,
     data: Sequence[Path] = (),
+    validate: Sequence[Path] = (),
     on_note: Callable[[str], None] = lambda note: None,
     on_entry: Callable[[Entry], None] = lambda entry: None,
 ) -> Run:
@@ -32,34 +36,49 @@ def train(
     with join_team(device) as team:
         run = Run(Learner(recipe, team, data), out)
         note = run.begin()
+        validation = Validation(validate)
         team.mean(0)  # every process has looked at the folder before the first one writes to it
-        if team.leads:
-            out.mkdir(parents=True, exist_ok=True)
+        if not team.leads:
+            for _ in _steps(run):
+                pass
+            return run
+
+        run.save()
+        rewind_log(out / LOG, run.step)
+        if note:
+            on_note(note)
+        if run.step >= recipe.steps and (validate or not run.scores):
+            run.score(validation)
             run.save()
-            rewind_log(out / LOG, run.step)
-            if note:
-                on_note(note)
 
         losses: list[float] = []
-        saved_at, stopping = run.seconds, False
-        with _stop_request() as stop:
-            while run.step < recipe.steps and not stopping:
-                loss, stop_share = team.mean(run.learner.step(run.step), stop.is_set())
-                run.step += 1
-                stopping = stop_share > 0 or run.step == recipe.steps
-                if not team.leads:
-                    continue
-                losses.append(loss)
-                if stopping or run.step % LOG_STEPS == 0:
-                    rate = recipe.optimiser.rate_at(run.step - 1, recipe.steps)
-                    entry = Entry(run.step, fmean(losses), rate, round(run.seconds, 1))
-                    append_to_log(out / LOG, entry)
-                    on_entry(entry)
-                    losses.clear()
-                if stopping or run.seconds - saved_at >= SAVE_SECONDS:
-                    run.save()
-                    saved_at = run.seconds
+        saved_at = run.seconds
+        for loss, stopping in _steps(run):
+            losses.append(loss)
+            if stopping or run.step % LOG_STEPS == 0:
+                scoring = run.step == recipe.steps or (validation.due and not stopping)
+                rate = recipe.optimiser.rate_at(run.step - 1, recipe.steps)
+                psnr = round(run.score(validation), 3) if scoring else None
+                entry = Entry(run.step, fmean(losses), rate, round(run.seconds, 1), psnr)
+                append_to_log(out / LOG, entry)
+                on_entry(entry)
+                losses.clear()
+            if stopping or run.seconds - saved_at >= SAVE_SECONDS:
+                run.save()
+                save_file(out / CURVES, draw_curves(read_log(out / LOG)))
+                saved_at = run.seconds
         return run
+
+
+def _steps(run: Run) -> Iterator[tuple[float, bool]]:
+    """Each step's loss over all processes, and whether it is the last. If one is told to stop, all do."""
+    steps = run.learner.recipe.steps
+    stopping = run.step >= steps
+    with _stop_request() as stop:
+        while not stopping:
+            loss, stop_share = run.learner.team.mean(run.advance(), stop.is_set())
+            stopping = stop_share > 0 or run.step == steps
+            yield loss, stopping
 
 
 @contextmanager

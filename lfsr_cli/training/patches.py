@@ -1,7 +1,6 @@
-"""Patches of 7×7 light fields, from generated scenes or the user's own."""
+"""Generated 7×7 light fields, and patches of any."""
 
 from functools import lru_cache
-from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -16,13 +15,6 @@ ASPECT_SPREAD = 0.12  # real rigs are not square: a Lytro's is 1.13 times as tal
 PHOTOS_CREDIT = "generated scenes, textured in part with scikit-image's public-domain and CC0 pictures"
 
 
-class Source(Protocol):
-    data: list[str]
-
-    def scene(self, rng: Generator, step: int) -> Floats:
-        """Luma (7, 7, H, W) of one of the scenes on offer at this step."""
-
-
 class GeneratedScenes:
     """A shelf of scenes, whose oldest gives way to a new one every few steps: rendering costs more than a step."""
 
@@ -33,6 +25,7 @@ class GeneratedScenes:
         self._rendered = lru_cache(2 * shelf)(self._render)
 
     def scene(self, rng: Generator, step: int) -> Floats:
+        """Luma (7, 7, H, W) of one of the scenes on the shelf at this step."""
         return self._rendered(step // self.renew_every + int(rng.integers(self.shelf)))
 
     def _render(self, number: int) -> Floats:

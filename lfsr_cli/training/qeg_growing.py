@@ -51,7 +51,7 @@ class Growing(Views):
     def forward(self, *batch: Tensor) -> Tensor:
         with torch.no_grad():  # with no biases, only kernels that sum to zero can ignore brightness
             for kernel in self.first_kernels:
-                kernel -= kernel.mean((1, 2, 3), keepdim=True)
+                kernel.sub_(kernel.mean((1, 2, 3), keepdim=True))
         for block, wake_at in zip(self.blocks, self.wake_at, strict=True):
             # A block that --start-from has filled is no identity, and cannot be skipped.
             block.asleep = self.step < wake_at and not block.get_parameter("RB.14.weight").any()

@@ -1,5 +1,6 @@
 """Recipes: TOML files that say what is trained, on what, and how fast."""
 
+import json
 import tomllib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -14,7 +15,7 @@ Table = dict[str, Any]
 
 @dataclass(frozen=True)
 class Optimiser:
-    """AdamW and its schedule. `warmup`, `decay` and `halve_every` are shares of the run."""
+    """The optimiser and its schedule. `warmup`, `decay` and `halve_every` are shares of the run."""
 
     rate: float = 1e-3
     betas: tuple[float, float] = (0.9, 0.999)
@@ -25,6 +26,15 @@ class Optimiser:
     halve_every: float = 0.0
     average: float = 0.0  # the decay of the running average of the weights that the checkpoint holds
     muon: bool = False  # update kernels with Muon, which learns in fewer steps; biases stay with AdamW
+
+    def __post_init__(self) -> None:
+        _require(self.rate > 0 and min(self.clip, self.weight_decay) >= 0, "rate, clip and weight_decay are positive")
+        shares = self.warmup, self.decay, self.halve_every
+        _require(all(0 <= share <= 1 for share in shares), "warmup, decay and halve_every lie from 0 to 1")
+        memories = *self.betas, self.average
+        _require(
+            len(memories) == 3 and all(0 <= m < 1 for m in memories), "average and two betas lie from 0 to below 1"
+        )
 
     def rate_at(self, step: int, steps: int) -> float:
         rate = self.rate
@@ -48,35 +58,49 @@ class Recipe:
     precision: str = "auto"
     start_from: str | None = None
 
+    def __post_init__(self) -> None:
+        _require(isinstance(self.steps, int) and self.steps > 0, "steps is a positive whole number")
+        _require(isinstance(self.seed, int) and self.seed >= 0, "seed is a whole number from 0")
+        _require(isinstance(dict(self.model).get("architecture"), str), "[model] has an architecture")
+        _require(isinstance(dict(self.lesson).get("name"), str), "[lesson] has a name")
+        _require(isinstance(self.start_from, str | None), "start_from is a path in quotes")
+
     def record(self) -> Table:
         """The recipe as a checkpoint stores it. Checkpoints travel, so it names no folder of this machine."""
         record = asdict(self) | {"start_from": self.start_from and Path(self.start_from).name}
-        record["optimiser"]["betas"] = list(self.optimiser.betas)
-        return record
+        return json.loads(json.dumps(record, default=str))
 
 
 def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def load_recipe(name: str, changes: Iterable[str] = ()) -> Recipe:
-    """A shipped recipe or a TOML file, after changes such as "lesson.batch=8"."""
-    table = _read(name)
+def load_recipe(name: str, changes: Iterable[str] = (), architecture: str | None = None) -> Recipe:
+    """A shipped recipe or a TOML file, perhaps for another architecture, after changes such as "lesson.batch=8"."""
+    table: Table = _read(name) | ({"model": {"architecture": architecture}} if architecture else {})
     for change in changes:
         table = _merged(table, _parse(change, f"--set {change}"))
     try:
         optimiser = Optimiser(**table.pop("optimiser", {}))
         return Recipe(name=Path(name).stem, optimiser=optimiser, **table)
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise LfsrError(f"the recipe {name} is malformed ({error}). See docs/training.md for its keys.") from error
 
 
-def _read(name: str) -> Table:
-    path = RECIPES / f"{name}.toml" if name in recipe_names() else Path(name)
+def _require(holds: bool, rule: str) -> None:
+    if not holds:
+        raise ValueError(f"it must hold that {rule}")
+
+
+def _read(name: str, heirs: tuple[Path, ...] = ()) -> Table:
+    """The file's keys over those of its `base`, which is a name, or a path from the file's folder."""
+    path = RECIPES / f"{name}.toml" if name in recipe_names() else (heirs[-1].parent if heirs else Path()) / name
+    if path.resolve() in heirs:
+        raise LfsrError(f"{path} is its own base. Break the circle.")
     if not path.is_file():
         raise LfsrError(f"there is no recipe or file called {name}. Choose {', '.join(recipe_names())}.")
     table = _parse(path.read_text("utf-8-sig", errors="replace"), str(path))
-    return _merged(_read(table.pop("base")), table) if "base" in table else table
+    return _merged(_read(str(table.pop("base")), (*heirs, path.resolve())), table) if "base" in table else table
 
 
 def _parse(text: str, source: str) -> Table:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -10,8 +11,9 @@ import torch
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
 from lfsr_cli.models.interface import Provenance
+from lfsr_cli.models.registry import checkpoint_path
 from lfsr_cli.training.learner import Learner
-from lfsr_cli.training.recipe import Optimiser
+from lfsr_cli.training.validation import Validation
 
 STATE = "state.safetensors"
 CHECKPOINT = "model.safetensors"
@@ -24,12 +26,24 @@ class Run:
         self.learner, self.folder = learner, folder
         self.step = 0
         self.earlier: list[dict[str, Any]] = []  # the provenance of the runs whose weights this one starts from
-        self.scores: dict[str, float] = {}
-        self.wall_origin, self.cpu_origin = time.monotonic(), time.process_time()
+        self.scores: dict[str, float] = {}  # of this very step's weights, or none
+        self.seconds = self.cpu_seconds = 0.0
+        self._clocks = time.monotonic(), time.process_time()
 
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self.wall_origin
+    def advance(self) -> float:
+        """Take the next step and give its loss. All the time since the step before counts as training."""
+        loss = self.learner.step(self.step)
+        self.step, self.scores = self.step + 1, {}
+        (wall, cpu), self._clocks = self._clocks, (time.monotonic(), time.process_time())
+        self.seconds += self._clocks[0] - wall
+        self.cpu_seconds += self._clocks[1] - cpu
+        return loss
+
+    def score(self, validation: Validation) -> float:
+        """The mean validation PSNR."""
+        with self.learner.finished_model():
+            self.scores = validation.score(self.learner.model)
+        return fmean(self.scores.values())
 
     def begin(self) -> str | None:
         """Resume, or take the starting weights; say which, if either."""
@@ -38,7 +52,7 @@ class Run:
         if taken := [name for name in (CHECKPOINT, LOG, CURVES) if (self.folder / name).exists()]:
             raise LfsrError(f"{self.folder} holds {taken[0]} but no {STATE} to resume from. Choose another folder.")
         start = self.learner.recipe.start_from
-        return self._start_from(Path(start)) if start else None
+        return self._start_from(checkpoint_path(start)) if start else None
 
     def _identity(self) -> dict[str, Any]:
         """What a resumed run must share with the stored one. Its length and its recipe's name may change."""
@@ -47,18 +61,23 @@ class Run:
 
     def _resume(self) -> str:
         tensors, fields = load_tensors(self.folder / STATE, "training state")
-        stored = fields["identity"]
-        stored["optimiser"] = asdict(Optimiser()) | stored["optimiser"]
-        if changed := [key for key, value in self._identity().items() if stored.get(key) != value]:
+        if changed := [key for key, value in self._identity().items() if fields["identity"].get(key) != value]:
             raise LfsrError(
                 f"{self.folder} holds a run with a different {' and '.join(changed)}. "
                 "Repeat its command to resume it, or choose another folder."
             )
+        if fields["step"] > self.learner.recipe.steps:
+            raise LfsrError(f"{self.folder} has taken {fields['step']} steps already. Ask for at least as many.")
+        shapes = {key.removeprefix("weights/"): t.shape for key, t in tensors.items() if key.startswith("weights/")}
+        if shapes != {name: weight.shape for name, weight in self.learner.weights.items()}:
+            raise LfsrError(
+                f"the network has changed since {self.folder} was saved. "
+                f"Choose another folder, with --start-from {self.folder / CHECKPOINT} to keep what fits."
+            )
         self.learner.restore(tensors)
         self.learner.scaler.load_state_dict(fields["scaler"] or self.learner.scaler.state_dict())
         self.step, self.earlier, self.scores = fields["step"], fields["earlier"], fields["scores"]
-        self.wall_origin -= fields["wall_seconds"]
-        self.cpu_origin -= fields["cpu_seconds"]
+        self.seconds, self.cpu_seconds = fields["wall_seconds"], fields["cpu_seconds"]
         return f"Resuming from step {self.step}."
 
     def _start_from(self, path: Path) -> str:
@@ -75,7 +94,7 @@ class Run:
 
     def save(self) -> None:
         learner, recipe = self.learner, self.learner.recipe
-        times = {"wall_seconds": round(self.seconds, 1), "cpu_seconds": round(time.process_time() - self.cpu_origin, 1)}
+        times = {"wall_seconds": round(self.seconds, 1), "cpu_seconds": round(self.cpu_seconds, 1)}
         fields = {"identity": self._identity(), "step": self.step, "earlier": self.earlier, "scores": self.scores}
         fields |= times | {"scaler": learner.scaler.state_dict()}
         save_tensors(self.folder / STATE, "training state", learner.state(), fields)

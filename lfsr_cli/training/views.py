@@ -9,10 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.metrics import to_unit
 from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, VIEWS, GridNetwork, view_positions
 from lfsr_cli.models.interface import Cameras, Model, Window
+from lfsr_cli.training.folders import StoredScenes
 from lfsr_cli.training.lesson import Batch, Lesson
-from lfsr_cli.training.patches import GeneratedScenes, Source, random_patch
+from lfsr_cli.training.patches import GeneratedScenes, random_patch
 
 
 class Views(Lesson):
@@ -37,21 +39,23 @@ class Views(Lesson):
         folders: Sequence[Path] = (),
     ) -> None:
         super().__init__()
-        if min(patch, batch, targets, shelf, renew_every) < 1 or targets > len(NEW_VIEWS) or patch % model.multiple:
+        positive = reach > 0 and all(isinstance(n, int) and n > 0 for n in (patch, batch, targets, shelf, renew_every))
+        if not positive or targets > len(NEW_VIEWS) or patch % model.multiple:
             raise LfsrError(
-                "the lesson's sizes are out of range. Make them positive, with at most "
+                "the lesson's sizes are out of range. Make them whole and positive, with at most "
                 f"{len(NEW_VIEWS)} targets and a patch that is a multiple of {model.multiple}."
             )
         self.model, self.seed, self.rank = model, seed, rank
         self.patch, self.batch_size, self.target_count = patch, batch, targets
         self.positions = nn.Buffer(view_positions(), persistent=False)
-        self.source: Source = GeneratedScenes([seed, rank, 0], patch, reach, photos, shelf, renew_every)
+        generated = GeneratedScenes([seed, rank, 0], patch, reach, photos, shelf, renew_every)
+        self.source = StoredScenes(folders, patch) if folders else generated
         self.data = self.source.data
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, self.rank, 1, step])
         patches = [random_patch(rng, self.source.scene(rng, step), self.patch) for _ in range(self.batch_size)]
-        luma = torch.from_numpy(np.stack(patches).astype(np.float32).reshape(-1, VIEWS, self.patch, self.patch))
+        luma = torch.from_numpy(to_unit(np.stack(patches)).reshape(-1, VIEWS, self.patch, self.patch))
         views = torch.from_numpy(rng.choice(NEW_VIEWS, self.target_count, replace=False))
         return luma[:, CORNER_VIEWS], views, luma[:, views]
 

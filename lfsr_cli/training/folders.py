@@ -1,0 +1,53 @@
+"""The user's own light fields, as examples and for validation."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from lfsr_cli import formats
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import LightField, scene_name
+from lfsr_cli.measure.datasets import find_scenes
+from lfsr_cli.metrics import luma
+from lfsr_cli.rig import calibrate
+from lfsr_cli.scenes.textures import Floats
+from lfsr_cli.synthesis import grids
+
+LEVELS = 65535  # scenes wait as uint16: 100 Lytro scenes take 2 GB
+
+
+def named_scenes(folders: Sequence[Path]) -> dict[str, LightField]:
+    """Every light field that the paths are or hold. A name that comes again is numbered."""
+    scenes: dict[str, LightField] = {}
+    for scene in find_scenes(list(folders)):
+        name = scene_name(scene.path)  # never the path, which would travel in the checkpoint
+        scenes[f"{name} ({len(scenes) + 1})" if name in scenes else name] = formats.read(scene.path)
+    return scenes
+
+
+class StoredScenes:
+    """The central 7×7 of each light field, upright and in memory."""
+
+    def __init__(self, folders: Sequence[Path], patch: int) -> None:
+        fields = named_scenes(folders)
+        for field in fields.values():
+            if not grids.is_dense(field.grid) or min(field.size) < patch:
+                raise LfsrError(
+                    f"{field.source} has {grids.as_text(field.grid)} views of {field.size[1]}×{field.size[0]}, and "
+                    f"this recipe learns from 7×7 views of at least {patch} px. Leave it out, or --set lesson.patch=N."
+                )
+        self.data = list(fields)
+        self._scenes = [_upright_luma(field) for field in fields.values()]
+
+    def scene(self, rng: Generator, step: int) -> Floats:
+        return self._scenes[rng.integers(len(self._scenes))]
+
+
+def _upright_luma(field: LightField) -> Floats:
+    """Models run on upright views, so they learn on them."""
+    views = field.central(grids.PAPERS_GRID)
+    orientation = calibrate(grids.thinned(views, (2, 2)), allow_unrelated=True).orientation
+    rows = orientation.to_upright(views).array()
+    return np.stack([np.rint(LEVELS * luma(row).clip(0, 1)).astype(np.uint16) for row in rows])

@@ -1,0 +1,41 @@
+"""Scoring a model as it trains, at a small share of the run's time."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from lfsr_cli.measure import luma_psnr
+from lfsr_cli.measure.evaluation import plan_rebuild
+from lfsr_cli.measure.protocol import Protocol
+from lfsr_cli.models.interface import Model
+from lfsr_cli.scenes import generate_light_field
+from lfsr_cli.training.folders import named_scenes
+
+TIME_SHARE = 0.02
+FIRST_AFTER_SECONDS = 60
+GENERATED_SIZE = (96, 96)
+GENERATED_SHIFT = 6.0
+
+
+class Validation:
+    """The protocol's Y PSNR on the scenes in `folders`, or else on a small generated one."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        protocol = Protocol()
+        self.scenes = {name: protocol.truth(field) for name, field in named_scenes(folders).items()}
+        for truth in self.scenes.values():
+            plan_rebuild(truth, protocol)  # a scene that cannot be scored is refused now, not hours in
+        if not self.scenes:
+            field, _ = generate_light_field(protocol.views, GENERATED_SIZE, shift=GENERATED_SHIFT, colour=False)
+            self.scenes = {"a generated scene": field}
+        self.due_at = time.monotonic() + FIRST_AFTER_SECONDS
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self.due_at
+
+    def score(self, model: Model) -> dict[str, float]:
+        began = time.monotonic()
+        scores = {name: round(luma_psnr(model, field), 3) for name, field in self.scenes.items()}
+        self.due_at = began + (time.monotonic() - began) / TIME_SHARE
+        return scores
