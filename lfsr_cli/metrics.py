@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.lightfield import Pixels, peak_of
+from lfsr_cli.lightfield import Pixels, cast, peak_of
 
 Plane = NDArray[np.float32]
 
@@ -23,7 +23,7 @@ SSIM_RADIUS = 5
 
 def to_unit(pixels: Pixels) -> Plane:
     """Any pixels -> float32 with white at 1."""
-    return np.multiply(pixels, 1 / peak_of(pixels.dtype), dtype=np.float32)
+    return cast(pixels, np.float32)
 
 
 def luma(pixels: Pixels) -> Plane:

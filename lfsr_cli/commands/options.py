@@ -15,6 +15,10 @@ ModelName = Annotated[str, typer.Option("--model", metavar="NAME|FILE", help=MOD
 ModelNames = Annotated[
     list[str] | None, typer.Option("--model", metavar="NAME|FILE", help=f"{MODELS} Repeat it to compare several.")
 ]
+Views = Annotated[
+    str | None,
+    typer.Option(metavar="RxC", help="The grid to make. Unless given, the smallest of 7 or more that holds the input."),
+]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
 Precision = Annotated[
     Literal["auto", "float32", "bfloat16", "float16"], typer.Option(help="auto is the fastest native type.")
@@ -51,3 +55,13 @@ def load_engine(model: str, **settings: Any) -> "Engine":
     if text := notice(engine.network):
         note(text)
     return engine
+
+
+def load_engines(models: list[str], quality: str | None, **settings: Any) -> list["Engine"]:
+    """Models to compare. `quality` goes to those that have several, and is refused only if none has."""
+    from lfsr_cli.models.registry import load_model
+    from lfsr_cli.synthesis.engine import has_qualities
+
+    models = list(dict.fromkeys(models))
+    tunable = [model for model in models if quality and has_qualities(load_model(model))] or models
+    return [load_engine(model, quality=quality if model in tunable else None, **settings) for model in models]

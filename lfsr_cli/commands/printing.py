@@ -19,6 +19,10 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, default=str))
 
 
+def figure(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
     """Columns after the first `text_columns` hold numbers, and are aligned to the right."""
     widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]

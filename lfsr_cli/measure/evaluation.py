@@ -2,8 +2,6 @@
 
 from statistics import fmean
 
-import numpy as np
-
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.measure.protocol import Protocol
@@ -32,9 +30,7 @@ def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto
 
 def rebuild(plan: Plan, engine: Engine, progress: Progress | None = None) -> LightField:
     """The planned views as the model gives them, before they are rounded and clipped to a file's range."""
-    made = carry_out(plan, engine, progress, exact=True)
-    views = {(row, column): pixels for row, column, pixels in made.views}
-    return LightField(made.grid, made.size, made.channels, np.dtype(np.float32), lambda r, c: views[r, c], made.source)
+    return carry_out(plan, engine, progress, exact=True).collect()
 
 
 def luma_psnr(model: Model, field: LightField, precision: str = "auto") -> float:

@@ -58,7 +58,7 @@ class Protocol:
                 f"{field.source or field.name} has views of {field.size[1]}×{field.size[0]}, and scoring drops a "
                 f"{BORDER} px border. Give views of at least {SMALLEST_SIDE} px a side."
             )
-        return LightField.from_array(grids.central(field, self.views).array(), field.source)
+        return LightField.from_array(field.central(self.views).array(), field.source)
 
     def score(self, result: LightField, truth: LightField) -> Score:
         by_view = np.full(self.views, np.nan)

@@ -22,6 +22,10 @@ GPU_BATCH = 16
 SMALLEST_TILE = 128
 
 
+def has_qualities(model: Model) -> bool:
+    return "quality" in model.settings
+
+
 @dataclass
 class Engine:
     """Load one to share it among scenes. A tile or batch that proved too large for the GPU stays reduced."""
@@ -48,14 +52,13 @@ class Engine:
     ) -> "Engine":
         """`model` is whatever `--model` takes, or a `Model`, which is moved to the device and set to evaluate."""
         device = pick_device(device)
-        if isinstance(model, Model):
-            name = type(model).__name__.lower()
-        else:
-            name, model = str(model), load_model(model)
-        if quality is not None:
-            if "quality" not in model.settings:
-                raise LfsrError(f"{name} has one quality only. Leave out --quality, or use --model sweep.")
-            model = load_model(name, quality=quality)
+        name = type(model).__name__.lower() if isinstance(model, Model) else str(model)
+        if not isinstance(model, Model):
+            model = load_model(name)
+            if quality and has_qualities(model):
+                model = load_model(name, quality=quality)
+        if quality and model.settings.get("quality") != quality:
+            raise LfsrError(f"{name} has one quality only. Leave out --quality, or use --model sweep.")
         if published_recipe:
             if precision not in ("auto", "float32") or chroma == "warped":
                 raise LfsrError("the published recipe is float32 with bicubic chroma. Drop --precision and --chroma.")
@@ -65,6 +68,8 @@ class Engine:
             raise LfsrError(f"there is no chroma way '{chroma}'. Choose {' or '.join(CHROMA_WAYS)}.")
         if chroma == "warped" and not model.has_geometry:
             raise LfsrError(f"{name} finds no flows for chroma to follow. Use --chroma bicubic, or --model sweep.")
+        if precision == "auto" and not list(model.parameters()):  # a baseline has no convolution to speed up
+            precision = "float32"
         precision = str(compute_type(device, precision)).removeprefix("torch.")
         batch = max(model.batch, GPU_BATCH if device.type == "cuda" else 1)
         return cls(model.to(device).eval(), name, device, precision, chroma, model.tile, batch)

@@ -1,14 +1,16 @@
 """Which grids can be made from which. Each cell between neighbouring input views is cut into equal steps."""
 
+from math import prod
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.limits import MAX_VIEWS
 from lfsr_cli.lightfield import Grid, LightField
 
 DENSE_SIDE = 7
 PAPERS_GRID = (DENSE_SIDE, DENSE_SIDE)
-MAX_SIDE = 65
 
 
 def is_dense(grid: Grid) -> bool:
@@ -33,21 +35,16 @@ def holds(views: Grid, inputs: Grid) -> bool:
     return all(_finer(given, asked) == asked for given, asked in zip(inputs, views, strict=True))
 
 
-def check_limit(views: Grid) -> None:
-    if not 1 <= min(views) <= max(views) <= MAX_SIDE:
-        raise LfsrError(f"a {as_text(views)} grid is out of range. Ask for 1 to {MAX_SIDE} views a side.")
-
-
-def check_holds(views: Grid, inputs: Grid, name: str) -> None:
+def check_holds(views: Grid, inputs: Grid, name: str, other_way: str = "") -> None:
     if holds(views, inputs):
         return
     above = _finer(inputs[0], views[0]), _finer(inputs[1], views[1])
     below = _coarser(inputs[0], views[0]), _coarser(inputs[1], views[1])
-    useful = [grid for grid in dict.fromkeys([below, above]) if grid != inputs and max(grid) <= MAX_SIDE]
+    useful = [grid for grid in dict.fromkeys([below, above]) if grid != inputs and prod(grid) <= MAX_VIEWS]
     nearest = " or ".join(map(as_flag, useful or [doubled(inputs)]))
     raise LfsrError(
         f"a {as_text(views)} grid does not contain the positions of {name}'s {as_text(inputs)} views. "
-        f"Use --views {nearest}."
+        f"Use --views {nearest}{other_way}."
     )
 
 
@@ -64,14 +61,6 @@ def spread(count: int, length: int) -> range:
 def viewpoints_of(grid: Grid) -> NDArray[np.float64]:
     """Every view's (y, x) from 0 to 1, row by row."""
     return np.indices(grid).reshape(2, -1).T / np.maximum(np.array(grid) - 1, 1)
-
-
-def central(field: LightField, grid: Grid) -> LightField:
-    """The central block, as the papers take it: views 4 to 10 of 14."""
-    if grid[0] > field.grid[0] or grid[1] > field.grid[1]:
-        raise LfsrError(f"{field.name} has {as_text(field.grid)} views, so no central {as_text(grid)}. Ask for fewer.")
-    top, left = ((side - part + 1) // 2 for side, part in zip(field.grid, grid, strict=True))
-    return field.select(range(top, top + grid[0]), range(left, left + grid[1]))
 
 
 def thinned(field: LightField, grid: Grid) -> LightField:

@@ -6,9 +6,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
 from lfsr_cli.metrics import luma, psnr, without_border
 from lfsr_cli.models.interface import Model
+from lfsr_cli.rig import Rig
 from lfsr_cli.synthesis.engine import Engine
 from lfsr_cli.synthesis.grids import viewpoints_of
 from lfsr_cli.synthesis.plan import Plan, select
@@ -45,23 +50,42 @@ def stream(
 def carry_out(plan: Plan, engine: Engine, progress: Progress | None = None, *, exact: bool = False) -> ViewStream:
     """The planned views in the user's order, with a record of how they were made."""
     engine.check_fills(plan.input_grid, plan.grid)
-    rig, field = plan.rig, plan.rig.field
-    upright = rig.orientation.turn_grid(plan.grid)
-    record = {
-        "originals": [list(place) for place in plan.originals],
-        "model": engine.name,
-        "settings": engine.settings,
-        "rig": rig.record,
-    }
+    turn = plan.rig.orientation
+    upright = turn.turn_grid(plan.grid)
+    places = [turn.given_place(row, column, upright) for row, column in np.ndindex(upright)]
+    made = _stream_of(plan.rig, plan.grid, places, viewpoints_of(upright), engine, progress, exact)
+    made.record["originals"] = [list(place) for place in plan.originals]
+    return made if plan.truth is None or plan.rig.resampled else replace(made, views=_scored(made, plan.truth))
 
+
+def middle_row(rig: Rig, count: int, engine: Engine, progress: Progress | None = None) -> ViewStream:
+    """So many viewpoints at half height, from the leftmost camera to the rightmost, whatever the user's order."""
+    if rig.field.grid[1] == 1:
+        raise LfsrError(f"the views of {rig.field.name} lie above one another. Give views taken side by side.")
+    engine.check_fills(rig.field.grid, (1, count))
+    viewpoints = viewpoints_of((1, count)) + np.array([0.5, 0])
+    return _stream_of(rig, (1, count), [(0, column) for column in range(count)], viewpoints, engine, progress)
+
+
+def _stream_of(
+    rig: Rig,
+    grid: Grid,
+    places: list[Grid],
+    viewpoints: ArrayLike,
+    engine: Engine,
+    progress: Progress | None,
+    exact: bool = False,
+) -> ViewStream:
     def views() -> Iterator[tuple[int, int, Pixels]]:
-        for done, (index, pixels) in enumerate(render_views(rig, viewpoints_of(upright), engine, exact=exact), 1):
-            yield *rig.orientation.given_place(*divmod(index, upright[1]), upright), pixels
+        for done, (index, pixels) in enumerate(render_views(rig, viewpoints, engine, exact=exact), 1):
+            yield *places[index], pixels
             if progress:
-                progress(done, upright[0] * upright[1])
+                progress(done, len(places))
 
-    made = ViewStream(plan.grid, field.size, field.channels, field.dtype, views(), field.source, record)
-    return made if plan.truth is None or rig.resampled else replace(made, views=_scored(made, plan.truth))
+    field = rig.field
+    record = {"model": engine.name, "settings": engine.settings, "rig": rig.record, "notes": list(rig.notes)}
+    dtype = np.dtype(np.float32) if exact else field.dtype
+    return ViewStream(grid, field.size, field.channels, dtype, views(), field.source, record)
 
 
 def _scored(made: ViewStream, truth: LightField) -> Iterator[tuple[int, int, Pixels]]:

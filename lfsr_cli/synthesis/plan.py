@@ -35,6 +35,7 @@ class Selection:
     inputs: LightField
     views: Grid | None = None
     truth: LightField | None = None
+    rebuilt: Grid | None = None  # the central block of a dense field whose corners are the inputs
 
     def plan(self, orientation: str = "auto", max_size: int | None = None, allow_unrelated: bool = False) -> Plan:
         """Decode the inputs and find their rig."""
@@ -49,24 +50,29 @@ def select(field: LightField, views: Grid | None = None, crop: Grid | None = Non
     """A sparse field is used whole. A dense one is too for a finer grid, and otherwise is rebuilt from its corners."""
     if views:
         views = (views[0], views[1])
-        grids.check_limit(views)
-    block = grids.central(field, crop) if crop else field
-    if views and grids.is_dense(field.grid) and block.grid != grids.PAPERS_GRID:
-        lit = formats.lit_block(field)
-        if not crop:
-            block = lit
-        elif _exceeds(crop, lit.grid):
-            raise LfsrError(
-                f"only the central {as_text(lit.grid)} views of {field.name} are lit. "
-                f"Use --crop {as_flag(lit.grid)} or less."
-            )
-    if block.grid == (1, 1):
-        raise LfsrError(f"{field.name} has one view, and so no parallax. Give at least two.")
-    if grids.is_dense(block.grid) and not (views and _exceeds(views, block.grid)):
+        formats.check_grid(views, "--views")
+    block = usable_block(field, crop)
+    dense = grids.is_dense(block.grid)
+    if dense and not (views and _exceeds(views, block.grid)):
         return _experiment(field, views or grids.PAPERS_GRID)
     if views and block.ordered:
-        grids.check_holds(views, block.grid, field.name)
+        cropping = dense and grids.holds(views, grids.PAPERS_GRID)
+        grids.check_holds(views, block.grid, field.name, f", or --crop 7x7 --views {as_flag(views)}" * cropping)
     return Selection(block, views)
+
+
+def usable_block(field: LightField, crop: Grid | None = None) -> LightField:
+    """The central block that was asked for, or else all the views that got light."""
+    lit = formats.lit_block(field) if grids.is_dense(field.grid) else field
+    block = field.central(crop) if crop else lit
+    if _exceeds(block.grid, lit.grid):
+        raise LfsrError(
+            f"only the central {as_text(lit.grid)} views of {field.name} are lit. "
+            f"Use --crop {as_flag(lit.grid)} or less."
+        )
+    if block.grid == (1, 1):
+        raise LfsrError(f"one view of {field.name} has no parallax. Give at least two.")
+    return block
 
 
 def _experiment(field: LightField, views: Grid) -> Selection:
@@ -74,9 +80,11 @@ def _experiment(field: LightField, views: Grid) -> Selection:
     if views == (1, 1):
         raise LfsrError(f"a 1×1 grid of {field.name} has no new view. Ask for more with --views.")
     rows, columns = (1 if side == 1 else max(side, grids.DENSE_SIDE) for side in views)
-    truth = grids.central(field, (rows, columns))
-    corners = grids.thinned(truth, (min(rows, 2), min(columns, 2)))
-    return Selection(corners, views, grids.thinned(truth, views) if grids.holds(truth.grid, views) else None)
+    block = field.central((rows, columns))
+    corners = grids.thinned(block, (min(rows, 2), min(columns, 2)))
+    return Selection(
+        corners, views, grids.thinned(block, views) if grids.holds(block.grid, views) else None, block.grid
+    )
 
 
 def _exceeds(grid: Grid, other: Grid) -> bool:

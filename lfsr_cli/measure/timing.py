@@ -1,0 +1,98 @@
+"""How long a model takes, where the time goes, and the published recipe that it is compared with."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from lfsr_cli import formats
+from lfsr_cli.lightfield import Grid, Size
+from lfsr_cli.measure.meters import PeakMemory, Stopwatch
+from lfsr_cli.metrics import LUMA_SHARES
+from lfsr_cli.models.interface import Cameras
+from lfsr_cli.models.registry import build_model
+from lfsr_cli.synthesis import grids
+from lfsr_cli.synthesis.device import upload
+from lfsr_cli.synthesis.engine import Engine
+from lfsr_cli.synthesis.pipeline import Progress, carry_out
+from lfsr_cli.synthesis.plan import Selection
+from lfsr_cli.synthesis.published import PublishedTiling
+from lfsr_cli.synthesis.tiles import cut_tiles
+
+STAGES = ("read", "rig", "match", "render", "colour", "write")
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    inputs: Grid
+    views: Grid
+    size: Size
+    channels: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    """From decoded input views to finished ones in memory. Reading and writing are among the stages only."""
+
+    seconds: float  # the median
+    fastest: float
+    slowest: float
+    stages: dict[str, float]  # from one more run, in which the stages do not overlap
+    peak_mib: float
+    gpu_peak_mib: float | None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    seconds: float
+    tiles: int
+    tiles_timed: int
+
+
+def time_model(
+    read: Callable[[], Selection], engine: Engine, repeats: int, grey: bool, progress: Progress
+) -> tuple[Workload, Timing]:
+    stages, runs = Stopwatch(engine.device), Stopwatch(engine.device)
+    with stages("read"):
+        selection = read()
+        pixels = selection.inputs.array()
+    if grey and pixels.shape[-1] == 3:
+        pixels = (pixels @ np.array(LUMA_SHARES, np.float32)).astype(pixels.dtype)[..., None]
+    in_memory = replace(selection.inputs, channels=pixels.shape[-1], view=lambda row, column: pixels[row, column])
+    selection = Selection(in_memory, selection.views)
+    with PeakMemory(engine.device) as peak:
+        for run in range(1 + repeats):
+            with runs(str(run)):
+                deque(carry_out(selection.plan(), engine).views, maxlen=0)
+            progress(run + 1, repeats + 2)
+    with stages("rig"):
+        plan = selection.plan()
+    result = carry_out(plan, replace(engine, stage=stages)).collect()
+    with TemporaryDirectory() as folder, stages("write"):
+        formats.write(result, Path(folder))
+    _warm_up, *seconds = runs.seconds.values()
+    by_stage = {name: stages.seconds[name] for name in STAGES}
+    workload = Workload(result.name, plan.input_grid, plan.grid, result.size, result.channels)
+    return workload, Timing(median(seconds), min(seconds), max(seconds), by_stage, peak.mib, peak.gpu_mib)
+
+
+@torch.inference_mode()
+def time_baseline(size: Size, device: torch.device, sample: int, progress: Progress) -> Baseline:
+    """Qeg's published recipe, 2×2 to 7×7 in luma. Its work depends on neither the pixels nor the weights."""
+    recipe = PublishedTiling(build_model("qeg")).to(device).eval()
+    state = recipe.prepare(torch.rand(4, *size, device=device), Cameras.square(device))
+    targets = upload(grids.viewpoints_of(grids.PAPERS_GRID).astype(np.float32), device)
+    tiles = cut_tiles(size, recipe.tile, recipe.halo, recipe.multiple)
+    runs, timed = Stopwatch(device), [tiles[0], *tiles[:sample]]
+    for run, tile in enumerate(timed):
+        with runs(str(run)):
+            recipe.render(state, targets, tile.seen)
+        progress(run + 1, len(timed))
+    _warm_up, *seconds = runs.seconds.values()
+    return Baseline(median(seconds) * len(tiles), len(tiles), len(seconds))

@@ -1,0 +1,89 @@
+"""One code path for every device: torch's meta device stands in for a GPU, and a real one is used if present."""
+
+import numpy as np
+import pytest
+import torch
+from core.flat import square_rig, wall
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.metrics import psnr
+from lfsr_cli.models.blend import Blend
+from lfsr_cli.models.flow import Flow, Matched
+from lfsr_cli.models.registry import ARCHITECTURES
+from lfsr_cli.synthesis import Engine, upscale
+from lfsr_cli.synthesis.cell import PreparedCell, render_batch
+from lfsr_cli.synthesis.device import pick_device
+from lfsr_cli.synthesis.published import PublishedTiling
+
+META = torch.device("meta")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+class OneDevice(TorchDispatchMode):
+    """Fails where devices are mixed, which some meta kernels let pass. Reading a value, a sync, fails by itself."""
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        tensors = [leaf for leaf in tree_leaves((arguments, keywords)) if isinstance(leaf, torch.Tensor)]
+        assert len({tensor.device for tensor in tensors if tensor.ndim}) <= 1, f"{operation} mixes devices"
+        assert all(tensor.dtype != torch.float64 for tensor in tensors), f"{operation} uses float64"
+        return operation(*arguments, **(keywords or {}))
+
+
+class FlowWithoutOpenCv(Flow):
+    def prepare(self, corners, cameras):
+        return Matched(corners, torch.zeros_like(corners), cameras)
+
+
+def render_on_meta(model, chroma, dtype=np.uint8):
+    rig = square_rig(wall((2, 3), (17, 70), dtype=dtype))
+    engine = Engine(model, "model", META, "float32", chroma, tile=64, batch=2)
+    out = torch.empty(2, 17, 70, 3, dtype=getattr(torch, np.dtype(dtype).name), device=META)
+    with OneDevice():
+        cells = [PreparedCell(rig.field, rig.cell(0, column), engine) for column in range(2)]
+        return render_batch(cells, torch.empty(2, 2, 2, device=META), out)
+
+
+@pytest.mark.parametrize(
+    ("model", "chroma", "dtype"),
+    [(FlowWithoutOpenCv(), "warped", np.uint8), (PublishedTiling(Blend()), "bicubic", np.uint16)],
+)
+def test_every_stage_stays_on_the_device_and_never_waits_for_it(model, chroma, dtype):
+    assert render_on_meta(model, chroma, dtype).device == META
+
+
+def test_a_tensor_made_on_the_wrong_device_is_caught():
+    class Careless(Blend):
+        def render(self, state, targets, window):
+            return super().render(state, torch.rand(len(targets), 2), window)
+
+    with pytest.raises(AssertionError, match="mixes devices"):
+        render_on_meta(Careless(), "bicubic")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_names_the_remedy():
+    with pytest.raises(LfsrError, match="--device cpu"):
+        pick_device("cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize(("precision", "least_psnr"), [("float32", 50), ("auto", 40), ("float16", 40)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("model", ARCHITECTURES)
+def test_cuda_agrees_with_the_cpu(model, dtype, precision, least_psnr):
+    corners = LightField.from_array(wall(dtype=dtype)[::6, ::6])
+    on_cpu = upscale(corners, model=model, device="cpu", precision="float32").array()
+    on_gpu = upscale(corners, model=model, device="cuda", precision=precision).array()
+    assert psnr(on_gpu, on_cpu) > least_psnr
+    assert np.array_equal(on_gpu[::6, ::6], corners.array())
+
+
+@needs_gpu
+def test_cuda_tiles_and_cells_agree_with_the_cpu():
+    sparse = LightField.from_array(wall((3, 3), (150, 200), step=3))
+    engine = Engine.load("flow", device="cuda")
+    engine.tile = 64
+    assert psnr(upscale(sparse, model=engine).array(), upscale(sparse, model="flow", device="cpu").array()) > 50
