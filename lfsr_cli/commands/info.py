@@ -49,11 +49,12 @@ def info(
 
 def print_facts(facts: dict[str, Any]) -> None:
     unordered = "" if facts["ordered"] else "; the names give no places, so upscale finds them from the pictures"
+    depth = "32-bit float" if facts["depth"] == 32 else f"{facts['depth']}-bit"
     lines = {
         "layout": LAYOUT_NAMES.get(facts["layout"], facts["layout"]),
         "grid": "{}×{} (rows × columns)".format(*facts["grid"]) + unordered,
         "size": f"{facts['width']}×{facts['height']} (width × height)",
-        "depth": f"{facts['depth']}-bit{' float' * (facts['depth'] == 32)} {'grey' if facts['channels'] == 1 else 'RGB'}",
+        "depth": f"{depth} {'grey' if facts['channels'] == 1 else 'RGB'}",
         "lit": "all views" if facts["lit"] == facts["grid"] else "the central {}×{}".format(*facts["lit"]),
         "ignored": listing(facts["ignored"]) or "nothing",
     }

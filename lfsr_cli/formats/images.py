@@ -46,6 +46,10 @@ class Header(NamedTuple):
     label: str  # what `with_label` put there
 
 
+def is_lossy(path: Path) -> bool:
+    return path.suffix.lower() in {".jpg", ".jpeg", ".webp"}
+
+
 def damaged(path: Path) -> LfsrError:
     return LfsrError(f"{path} is damaged, cut short or not what its suffix says. Copy or export it again.")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.images import is_lossy
 from lfsr_cli.lightfield import Grid
 
 NUMBER = re.compile(r"(?:(?<![^_ =-])-)?[0-9]+")  # a hyphen is a sign only after another separator
@@ -24,7 +25,6 @@ COLUMN_WORDS = {"left": 0, "right": 2}
 SIDE = "top|upper|bottom|lower|left|right|middle|center|centre"
 PLACE_WORDS = re.compile(rf"(?<![a-z])(?:({SIDE})[ _-]?({SIDE})?|([tb]?[lr]))(?![a-z])(?![ _-]?[0-9]+[_a-z])")
 INITIALS = {"t": "top", "b": "bottom", "l": "left", "r": "right"}
-LOSSY_SUFFIXES = {".jpg", ".jpeg", ".webp"}
 
 
 class Arrangement(NamedTuple):
@@ -63,7 +63,7 @@ def without_by_products(files: list[Path]) -> list[Path]:
 def families(images: list[Path]) -> list[list[Path]]:
     """Images grouped by the pattern of their names, the largest group first. Of two copies, the lossless one counts."""
     groups: dict[str, dict[str, Path]] = defaultdict(dict)
-    for image in sorted(images, key=lambda image: image.suffix.lower() in LOSSY_SUFFIXES):
+    for image in sorted(images, key=is_lossy):
         groups[pattern(image)].setdefault(image.stem, image)
     return sorted((sorted(group.values(), key=natural_order) for group in groups.values()), key=len, reverse=True)
 

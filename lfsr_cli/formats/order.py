@@ -36,14 +36,17 @@ def distances(field: LightField) -> Distance:
 
 def evident_grid(count: int, distance: Distance) -> Grid | None:
     """The grid of views that were counted row by row: one row on, the count comes back beside where it was."""
+
+    def returns(above: int, columns: int) -> bool:
+        below = above + columns
+        straight = distance(above, below)
+        return all(straight < CLEARLY_NEARER * distance(above, beside) for beside in (below - 1, below + 1))
+
     for columns in range(2, count // 2 + 1):
         rows, rest = divmod(count, columns)
-        above = (rows // 2 - 1) * columns + columns // 2
-        below = above + columns
-        if rest or below + 1 >= count:
-            continue
-        straight = distance(above, below)
-        if all(straight < CLEARLY_NEARER * distance(above, beside) for beside in (below - 1, below + 1)):
+        start = (rows // 2 - 1) * columns + columns // 2
+        probes = [above for above in (start, start + columns) if above + columns + 1 < count]
+        if not rest and probes and all(returns(above, columns) for above in probes):
             return rows, columns
     return None
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.detect import Packing, detect_packing
-from lfsr_cli.formats.images import Header, decode_image, encode_image, read_header, stored_type, with_label
+from lfsr_cli.formats.images import Header, decode_image, encode_image, is_lossy, read_header, stored_type, with_label
 from lfsr_cli.formats.limits import check_grid, check_size, dimensions
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, cast
 
 PACKINGS = ("macpi", "mosaic")
 LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+×\d+)")
 NAMED_AS_PACKED = re.compile(r"eslf|macpi|mosaic|_qs\d+x\d+a", re.IGNORECASE)
-LEAST_PARALLAX = 0.02  # of a view's contrast; below it the "views" are only a regular pattern, such as a chessboard
+LEAST_PARALLAX = 0.002  # of a view's contrast; below it the "views" are only a regular pattern, such as a chessboard
 
 
 def as_views(image: Pixels, packing: Packing) -> Pixels:
@@ -51,23 +51,21 @@ def labelled_packing(header: Header) -> Packing | None:
     return None
 
 
-def is_packed(path: Path) -> bool:
+def is_packed(path: Path, image: Pixels) -> bool:
     """Whether this image holds a whole light field rather than one view."""
-    if labelled_packing(read_header(path)):
-        return True
-    image = decode_image(path)
-    packing = detect_packing(image)
+    packing = detect_packing(image, is_lossy(path))
     if packing is None or min(packing.grid) == 1:
         return False
-    views = as_views(image, packing)
-    centre = views[packing.grid[0] // 2, packing.grid[1] // 2].astype(np.float32)
-    return bool(np.abs(centre - views[0, 0]).mean() > LEAST_PARALLAX * centre.std())
+    middle_row = as_views(image, packing)[packing.grid[0] // 2].astype(np.float32)
+    parallax = np.median(np.abs(np.diff(middle_row, axis=0)).mean(axis=(1, 2, 3)))
+    return bool(0 < LEAST_PARALLAX * middle_row[packing.grid[1] // 2].std() < parallax)
 
 
 def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField:
     image = decode_image(path)
-    found = labelled_packing(read_header(path)) or detect_packing(image)
-    certain = found is not None and (min(found.grid) > 1 or found == labelled_packing(read_header(path)))
+    labelled = labelled_packing(read_header(path))
+    found = labelled or detect_packing(image, is_lossy(path))
+    certain = found is not None and (min(found.grid) > 1 or labelled is not None)
     notes: tuple[str, ...] = ()
     if layout and grid:
         packing = Packing(layout, grid)

@@ -2,18 +2,26 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES
-from lfsr_cli.formats.images import IMAGE_SUFFIXES, read_header
+from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
 from lfsr_cli.formats.manifest import MANIFEST, contents, is_unfinished, read_manifest
 from lfsr_cli.formats.names import arrange, families, natural_order, without_by_products
-from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, is_packed
+from lfsr_cli.formats.order import thumbnail
+from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, is_packed, labelled_packing
+from lfsr_cli.lightfield import Pixels
 
 RAW_SUFFIXES = {".lfp", ".lfr"}
 PHOTO_SUFFIXES = {".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".exr"}
+GLANCES = 4
+UNRELATED = 0.6  # the mean difference of two thumbnails, in standard deviations; about 1.1 for any two pictures
 
 
 class Survey(NamedTuple):
@@ -21,6 +29,11 @@ class Survey(NamedTuple):
 
     views: list[Path]
     scenes: list[Path]
+
+
+class Glance(NamedTuple):
+    packed: bool
+    thumbnail: Pixels
 
 
 def with_suffix(paths: list[Path], suffixes: set[str]) -> list[Path]:
@@ -82,20 +95,29 @@ def is_placed(files: list[Path]) -> bool:
 
 
 def are_packed(images: list[Path]) -> bool:
-    """Whether each is a light field of its own, going by the first two that can be decoded."""
+    """Whether each is a light field of its own, going by the first few that can be decoded."""
     if is_placed(images) and not all("eslf" in image.name.lower() for image in images):
         return False
     if all(NAMED_AS_PACKED.search(image.name) for image in images):
         return True
-    packed = 0
+    seen: list[Glance] = []
     for image in images:
-        with suppress(LfsrError):
-            if not is_packed(image):
-                return False
-            packed += 1
-        if packed == 2:
+        with suppress(LfsrError, OSError):
+            seen.append(glance(image, image.stat().st_mtime_ns))
+        alike = len(seen) == 2 and np.abs(seen[0].thumbnail - seen[1].thumbnail).mean() < UNRELATED
+        if alike or len(seen) == GLANCES or sum(each.packed for each in seen) == 2:
             break
-    return packed > 0
+    packed = sum(each.packed for each in seen)
+    # Views of one scene look alike, so among unrelated pictures one clear case is enough.
+    return packed > 0 and (packed == len(seen) or not alike)
+
+
+@lru_cache(GLANCES)
+def glance(image: Path, version: int) -> Glance:
+    """Kept, as a folder is surveyed once to see whether it is a batch and again to read it."""
+    pixels = decode_image(image)
+    packed = labelled_packing(read_header(image)) is not None or is_packed(image, pixels)
+    return Glance(packed, thumbnail(cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)))
 
 
 def holds_scene(path: Path) -> bool:
