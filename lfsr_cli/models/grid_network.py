@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from itertools import product
+from math import ceil
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ VIEWS = SIDE * SIDE
 CORNER_VIEWS = [0, SIDE - 1, VIEWS - SIDE, VIEWS - 1]
 NEW_VIEWS = [view for view in range(VIEWS) if view not in CORNER_VIEWS]
 CHUNK_PIXELS = 2**17
+STRIP_REACHES = 4  # a strip is at least this many times as tall as its overlap
 
 
 def view_positions() -> Tensor:
@@ -27,15 +29,29 @@ def view_numbers(targets: Tensor) -> Tensor:
     return row * SIDE + column
 
 
-def stacked(batches: list[Tensor]) -> Tensor:
+def stacked(batches: list[Tensor], axis: int = 0) -> Tensor:
     """The batches as one, without copying a lone one."""
-    return torch.cat(batches) if len(batches) > 1 else batches[0]
+    return torch.cat(batches, axis) if len(batches) > 1 else batches[0]
 
 
 def in_chunks(function: Callable[..., Tensor], pixels: int, *batches: Tensor) -> Tensor:
     """`function(*batches)`, where each item costs `pixels`. Large views go one at a time, which bounds memory."""
     chunks = zip(*(batch.split(max(1, CHUNK_PIXELS // pixels)) for batch in batches), strict=True)
     return stacked([function(*chunk) for chunk in chunks])
+
+
+def in_strips(function: Callable[[Tensor], Tensor], images: Tensor, reach: int) -> Tensor:
+    """`function(images)`, where an output row sees `reach` rows each way.
+
+    The allocator reuses a strip's tensors, where a whole view's would be fetched from the kernel page by page.
+    """
+    height, width = images.shape[-2:]
+    rows = max(ceil(height / ceil(height * width / CHUNK_PIXELS)), STRIP_REACHES * reach)
+    strips = []
+    for top in range(0, height, rows):
+        above = min(top, reach)
+        strips.append(function(images[..., top - above : top + rows + reach, :])[..., above : above + rows, :])
+    return stacked(strips, -2)
 
 
 class GridNetwork(Model):

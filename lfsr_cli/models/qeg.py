@@ -15,11 +15,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import CORNER_VIEWS, SIDE, VIEWS, GridNetwork, in_chunks, stacked
+from lfsr_cli.models.grid_network import CORNER_VIEWS, SIDE, VIEWS, GridNetwork, in_chunks, in_strips, stacked
 from lfsr_cli.models.precision import active_type, autocast
 
 GROUPS = 2
 BLOCKS = 4  # in a group
+BLOCK_REACH = 10  # pixels: one for each convolution
 ATTENTION_SQUEEZE = 8
 
 
@@ -99,7 +100,9 @@ class Block(nn.Module):
         self.asleep = False  # training may skip a block for as long as it is the identity
 
     def forward(self, features: Tensor) -> Tensor:
-        return features if self.asleep else in_chunks(self._views, area(features), features)
+        if self.asleep:
+            return features
+        return in_chunks(lambda views: in_strips(self._views, views, BLOCK_REACH), area(features), features)
 
     def _views(self, features: Tensor) -> Tensor:
         features = self.conv_1(features)
@@ -173,8 +176,11 @@ class AngularUpsampling(nn.ModuleDict):
         merged = F.leaky_relu_(reduce(add, (F.conv2d(x, kernel[..., None, None]) for x, kernel in by_corner)), 0.1)
 
         def decode(kernels: Tensor) -> Tensor:
-            x = stacked([F.conv2d(merged, kernel) for kernel in kernels])
-            return self["6"](F.leaky_relu_(self["4"](x), 0.1)).reshape(len(kernels), len(merged), *merged.shape[2:])
+            def strip(rows: Tensor) -> Tensor:
+                x = stacked([F.conv2d(rows, kernel) for kernel in kernels])
+                return self["6"](F.leaky_relu_(self["4"](x), 0.1))
+
+            return in_strips(strip, merged, 1)[:, 0].unflatten(0, (len(kernels), -1))
 
         # The pixel shuffle sends channel c·49 + v to channel c of view v.
         kernels = spread.unflatten(0, (-1, VIEWS)).transpose(0, 1)[views]

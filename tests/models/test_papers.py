@@ -14,6 +14,7 @@ from lfsr_cli.models import grid_network
 from lfsr_cli.models.grid_network import CORNER_VIEWS, view_positions
 from lfsr_cli.models.interface import Cameras, Model, Window
 from lfsr_cli.models.precision import autocast
+from lfsr_cli.models.qeg import Block
 from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.models.warp import follow
 from lfsr_cli.scenes import generate_light_field
@@ -70,6 +71,15 @@ def test_imported_qeg_matches_the_authors_code(lfsr, real_data: Path, tmp_path: 
     assert (luma - case["output"].flatten(0, 1)).abs().max() < 1e-4
 
 
+def test_a_block_in_strips_equals_the_whole_block(monkeypatch):
+    block, features = Block(2, 2).double(), torch.rand(1, 2, 90, 3, dtype=torch.float64)
+    for weight in block.parameters():
+        torch.nn.init.constant_(weight, 0.1)  # so that the farthest row that it sees still counts
+    whole = block(features)
+    monkeypatch.setattr(grid_network, "CHUNK_PIXELS", 1)
+    torch.testing.assert_close(block(features), whole, atol=0, rtol=1e-12)
+
+
 def test_qeg_gives_its_corners_back():
     corners = torch.rand(4, 9, 13)
     assert torch.equal(render(small("qeg"), corners).luma[CORNER_VIEWS], corners)
@@ -85,10 +95,10 @@ def test_with_horizontal_pairs_only_the_top_rows_features_ignore_the_bottom_row(
 
 @pytest.mark.parametrize("architecture", PAPERS)
 def test_a_view_depends_on_neither_its_batch_nor_the_chunks(architecture, monkeypatch):
-    model, corners, views = small(architecture), torch.rand(3, 4, 12, 20), torch.tensor([30, 2, 17])
+    model, corners, views = small(architecture), torch.rand(3, 4, 56, 8), torch.tensor([30, 2, 17])
     together = model(corners, views)
-    monkeypatch.setattr(grid_network, "CHUNK_PIXELS", 1)
-    torch.testing.assert_close(render(model, corners[1]).luma[views], together[1])
+    monkeypatch.setattr(grid_network, "CHUNK_PIXELS", 200)
+    torch.testing.assert_close(render(model, corners[1], views=views).luma, together[1])
 
 
 @pytest.mark.parametrize("architecture", PAPERS)
