@@ -3,6 +3,8 @@
 Command files import torch, numpy and OpenCV only inside their functions, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -47,8 +49,12 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     keep_freed_memory()
+    atexit.register(gc.freeze)  # collecting torch's objects on the way out takes a quarter of a second
     try:
         build_app()(arguments, prog_name="lfsr")
     except LfsrError as error:
         print_error(error)
+        sys.exit(1)
+    except MemoryError:
+        print_error("there is not enough memory. Close other programs, or give smaller views.")
         sys.exit(1)

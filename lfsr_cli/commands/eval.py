@@ -92,7 +92,7 @@ def eval(
             figures = {key: seconds if key == "seconds" else getattr(score, key) for key in COLUMNS}
             rows.append({"scene": scene.name, "dataset": scene.dataset, "model": name, **figures})
             if report:
-                drawn[name] = Scored(made, score.psnr_by_view)
+                drawn[name] = Scored(made, score.psnr_by_view.astype("float32"))
         if report:
             report.add_scene(label(rows[0]), truth, drawn, border=BORDER)
         return rows

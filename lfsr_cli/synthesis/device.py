@@ -30,7 +30,7 @@ def synchronise(device: torch.device) -> None:
 
 def upload(values: NDArray[Any], device: torch.device) -> Tensor:
     # torch takes neither read-only arrays nor negative strides.
-    return torch.from_numpy(np.require(values, requirements="CW")).to(device, non_blocking=True)
+    return torch.from_numpy(np.require(values, requirements=["C", "W"])).to(device, non_blocking=True)
 
 
 class Download:

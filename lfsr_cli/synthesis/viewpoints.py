@@ -53,7 +53,7 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.
     """A viewpoint's disparity (H, W): the shift in pixels between neighbouring input views. Larger is nearer."""
     if (disparity_at := getattr(engine.model, "disparity_at", None)) is None:
         raise LfsrError(f"{engine.name} finds no disparity. Use --model sweep.")
-    (point,), (height, width) = _in_steps([viewpoint], rig.field.grid), rig.field.size
+    (point,), (height, width) = _in_steps(viewpoint, rig.field.grid), rig.field.size
     maps = []
     with _memory_message(rig.field):
         for place in _cells_around(point, rig.field.grid):
@@ -114,8 +114,11 @@ def _queue_batches(
 def _memory_message(field: LightField) -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        on_gpu = isinstance(error, torch.OutOfMemoryError)
+        if not on_gpu and "DefaultCPUAllocator" not in str(error):  # which has no type of its own
+            raise
         raise LfsrError(
-            f"{field.name}'s {field.size[1]}×{field.size[0]} views do not fit in the GPU's memory. "
-            "Scale them down with --max-size, or use --device cpu."
+            f"{field.name}'s {field.size[1]}×{field.size[0]} views do not fit in {'GPU ' * on_gpu}memory. "
+            f"Scale them down with --max-size{', or use --device cpu' * on_gpu}."
         ) from error

@@ -119,6 +119,15 @@ def test_running_out_of_gpu_memory_retries_with_smaller_tiles_and_then_batches()
         fill(corners, (3, 4), engine)
 
 
+def test_running_out_of_main_memory_names_the_remedy():
+    class Greedy(Blend):
+        def prepare(self, corners, cameras):
+            return torch.empty(2**60)
+
+    with pytest.raises(LfsrError, match="--max-size"):
+        fill(wall((2, 2)), (3, 3), on_cpu(Greedy()))
+
+
 def test_a_model_that_gives_nan_is_an_error_and_not_a_black_picture():
     class Overflowing(Blend):
         def prepare(self, corners, cameras):
