@@ -9,15 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lfsr_cli.commands.inputs import Crop, GridOption, Layout, Order, parse_grid, read_input
-from lfsr_cli.commands.options import AllowUnrelated, Device, MaxSize, ModelName, Orientation, Quality
+from lfsr_cli.commands.options import AllowUnrelated, Device, MaxSize, ModelName, Orientation, Quality, Views
 from lfsr_cli.commands.printing import note, progress_bar
 
 if TYPE_CHECKING:
     from lfsr_cli.lightfield import LightField
 
-Views = Annotated[
-    str | None, typer.Option(metavar="RxC", help="The grid to fill a sparse input to; at least 7x7 unless given.")
-]
 Reference = Annotated[
     Path | None, typer.Option(metavar="DENSE", readable=False, help="The true light field, to compare with.")
 ]

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from lfsr_cli import formats
-from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.synthesis.plan import usable_block
 from lfsr_cli.uses.checks import check_range, destination, matching_views
 from lfsr_cli.visuals.figures import epi_figure
 from lfsr_cli.visuals.sheet import FIGURE_SUFFIXES
@@ -31,9 +31,7 @@ def epi(
     """
     path = destination(out, FIGURE_SUFFIXES, overwrite, field, reference)
     check_range("the number of lines", len(y) + len(x), 0, MAX_LINES)
-    field = field.central(crop) if crop else formats.lit_block(field)
-    if field.grid == (1, 1):
-        raise LfsrError(f"{field.name} has one view, and so no EPI. Give at least two.")
+    field = usable_block(field, crop)
     if not (y or x):
         y = [field.size[0] // 2] if field.grid[1] > 1 else []
         x = [field.size[1] // 2] if field.grid[0] > 1 else []

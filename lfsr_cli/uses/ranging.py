@@ -32,9 +32,7 @@ def depth(
     figure = None if picture is None else destination(picture, FIGURE_SUFFIXES, overwrite, field)
     subject = Subject(field, **options)
     if not subject.is_dense and hasattr(subject.engine.model, "disparity_at"):
-        from lfsr_cli.synthesis import disparity_map
-
-        disparity = disparity_map(subject.rig, (0.5, 0.5), subject.engine) * subject.step
+        disparity = subject.model_disparity()
     else:
         disparity = estimate_disparity(subject.dense())
     subject.note(f"disparity is in pixels between neighbouring views of a {as_text(subject.grid)} grid")

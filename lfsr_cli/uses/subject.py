@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lfsr_cli import formats
-from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
+from lfsr_cli.synthesis.plan import usable_block
 from lfsr_cli.visuals.pixels import Floats
 from lfsr_cli.visuals.posed import PosedField
 
@@ -39,12 +39,9 @@ class Subject:
 
     @cached_property
     def inputs(self) -> LightField:
-        block = self.field.central(self.crop) if self.crop else formats.lit_block(self.field)
-        if block.grid == (1, 1):
-            raise LfsrError(f"{block.name} has one view, and so no parallax. Give at least two.")
         if self.views:
-            grids.check_limit(self.views)
-        return block
+            formats.check_grid(self.views, "--views")
+        return usable_block(self.field, self.crop)
 
     @cached_property
     def rig(self) -> Rig:
@@ -96,32 +93,32 @@ class Subject:
             )
             views = ((*divmod(at, self.grid[1]), view) for at, view in self.render(grids.viewpoints_of(self.grid)))
             field = ViewStream(self.grid, field.size, field.channels, field.dtype, views, field.source).collect()
-        positions, offsets = self._cameras
-        return PosedField(field, positions / self.step, offsets)
+        positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())
+        return PosedField(field, positions / _step(positions), offsets)
 
-    @property
-    def step(self) -> float:
-        """The distance between the dense grid's neighbouring columns, or a lone column's rows, in the rig's unit."""
-        axis = 1 if self.grid[1] > 1 else 0
-        return float(np.diff(self._cameras[0][..., axis], axis=axis).mean())
+    def model_disparity(self) -> Floats:
+        """The disparity that the model finds at the grid's centre, in steps of the dense grid."""
+        from lfsr_cli.synthesis import disparity_map
 
-    @cached_property
-    def _cameras(self) -> tuple[Floats, Floats]:
-        """The rig's positions and offsets at each view of the dense grid, counted from its central one."""
-        down, across = (
-            np.maximum(0, 1 - np.abs(np.linspace(0, given - 1, count)[:, None] - np.arange(given)))
-            for given, count in zip(self.rig.field.grid, self.grid, strict=True)
-        )
-        dense = np.einsum("ri,cj,kijp->krcp", down, across, _cameras_of(self.rig)).astype(np.float32)
-        positions, offsets = (values - values[self.grid[0] // 2, self.grid[1] // 2] for values in dense)
-        return positions, offsets
+        rows, columns = self.rig.field.grid
+        cell = self.rig.cell((rows - 1) // 2, (columns - 1) // 2).positions.reshape(2, 2, 2)
+        axis = 1 if columns > 1 else 0
+        # The model measures across the longer side of a cell.
+        share = np.diff(cell[..., axis], axis=axis).mean() * (self.rig.field.grid[axis] - 1) / (self.grid[axis] - 1)
+        return disparity_map(self.rig, (0.5, 0.5), self.engine) * float(share)
 
 
-def _cameras_of(rig: Rig) -> Floats:
-    """Positions and offsets (2, rows, columns, 2) in one frame, chained from cell to cell."""
-    cameras = np.zeros((2, *rig.field.grid, 2), np.float32)
-    for origin in np.ndindex(*(max(1, side - 1) for side in rig.field.grid)):
-        places, *own = rig.cell(*origin)
-        for place, camera in zip(places, np.stack(own, 1), strict=True):
-            cameras[:, *place] = cameras[:, *origin] + camera - np.array(own)[:, 0]
-    return cameras
+def _spread(values: Floats, grid: Grid) -> Floats:
+    """A pair for each input view -> a pair for each view of a finer grid, counted from its central one."""
+    down, across = (
+        np.maximum(0, 1 - np.abs(np.linspace(0, given - 1, count)[:, None] - np.arange(given)))
+        for given, count in zip(values.shape[:2], grid, strict=True)
+    )
+    fine = np.einsum("ri,cj,ijp->rcp", down, across, values, optimize=True).astype(np.float32)
+    return fine - fine[grid[0] // 2, grid[1] // 2]
+
+
+def _step(positions: Floats) -> float:
+    """The distance between neighbouring columns of views, or between a lone column's rows."""
+    axis = 1 if positions.shape[1] > 1 else 0
+    return float(np.diff(positions[..., axis], axis=axis).mean())

@@ -64,7 +64,8 @@ def encode_animation(frames: Sequence[Pixels], suffix: str, fps: int) -> bytes:
         return iio.imwrite("<bytes>", even, extension=suffix, plugin="FFMPEG", **options)
     images = [Image.fromarray(screen) for screen in screens]
     if suffix == ".gif":
-        palette = images[0].quantize()  # one for all frames, or colours would flicker
+        # One palette for all frames, or colours would flicker.
+        palette = Image.fromarray(np.vstack(screens[:: -(-len(screens) // 4)])).quantize()
         images = [image.quantize(palette=palette) for image in images]
     file = io.BytesIO()
     images[0].save(

@@ -7,17 +7,18 @@ import cv2
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import Grid, LightField
 from lfsr_cli.metrics import without_border
 from lfsr_cli.visuals.epi import horizontal_epi, vertical_epi
 from lfsr_cli.visuals.pixels import Floats, error_limit, luma_error
-from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet
+from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, fitted
 
 COLUMN = 384
 GAP = 36
 STRIP = 56
 CROP = 48  # a zoomed region's side, in the view's pixels
 EPI_LENGTH = 128
+MAX_LABELLED_SIDE = 9  # the cells of a larger heat map are too small for figures
 
 
 class Scored(NamedTuple):
@@ -26,32 +27,42 @@ class Scored(NamedTuple):
 
 
 def comparison_figure(name: str, truth: LightField, models: Mapping[str, Scored], border: int) -> Sheet:
-    centre = truth.grid[0] // 2, truth.grid[1] // 2
+    psnrs = np.array([scored.psnr_by_view for scored in models.values()])
+    centre = most_central_new_view(psnrs[0])
+    shown = "the central view" if centre == (truth.grid[0] // 2, truth.grid[1] // 2) else f"view {centre}"
     errors = [luma_error(scored.result.view(*centre), truth.view(*centre)) for scored in models.values()]
     side = min(CROP, *without_border(errors[0], border).shape)
     regions = worst_regions(np.mean(errors, 0), side, border)
     limit = error_limit([without_border(error, border) for error in errors])
-    psnrs = np.array([scored.psnr_by_view for scored in models.values()])
 
     sheet = Sheet()
     box = Box(0, 0, COLUMN, COLUMN * truth.size[0] / truth.size[1])
-    view = sheet.picture(box, truth.view(*centre), f"{name}\ntrue central view")
+    view = sheet.picture(box, truth.view(*centre), f"{fitted(name)}\ntruth of {shown}")
     for (y, x), colour in zip(regions, MARKS, strict=False):
         view.add_patch(Rectangle((x - 0.5, y - 0.5), side, side, fill=False, edgecolor=colour, linewidth=1.5))
-    _draw_details(sheet, box, truth, regions, side)
+    _draw_details(sheet, box, truth, centre, regions, side)
     for (model, scored), error in zip(models.items(), errors, strict=True):
         box = box._replace(left=box.left + COLUMN + GAP)
-        title = f"{model}: {np.nanmean(scored.psnr_by_view):.2f} dB\nerror of the central view"
+        title = f"{fitted(model)}: {np.nanmean(scored.psnr_by_view):.2f} dB\nerror of {shown}"
         error_image = sheet.error_map(box, error, limit, title)
-        heat_box = Box(box.left + 44, _draw_details(sheet, box, scored.result, regions, side), COLUMN - 44, COLUMN - 44)
+        heat_box = Box(
+            box.left + 44, _draw_details(sheet, box, scored.result, centre, regions, side), COLUMN - 44, COLUMN - 44
+        )
         heat = sheet.map(heat_box, scored.psnr_by_view, "Y PSNR by view", vmin=np.nanmin(psnrs), vmax=np.nanmax(psnrs))
         heat.axes.set(xticks=range(truth.grid[1]), yticks=range(truth.grid[0]), xlabel="column", ylabel="row")
-        for (row, column), psnr in np.ndenumerate(scored.psnr_by_view):
+        for (row, column), psnr in np.ndenumerate(scored.psnr_by_view) if max(truth.grid) <= MAX_LABELLED_SIDE else ():
             text, ink = ("input", "k") if np.isnan(psnr) else (f"{psnr:.1f}", "k" if heat.norm(psnr) > 0.5 else "w")
             heat.axes.text(column, row, text, color=ink, fontsize=8, ha="center", va="center")
     sheet.scale(box, error_image, ERROR_LABEL, "max")
     sheet.scale(heat_box, heat, "Y PSNR (dB)")
     return sheet
+
+
+def most_central_new_view(psnr_by_view: Floats) -> Grid:
+    """The central view, unless it was an input and so has no error to show."""
+    places = np.argwhere(~np.isnan(psnr_by_view))
+    row, column = places[np.square(places - np.array(psnr_by_view.shape) // 2).sum(1).argmin()].tolist()
+    return row, column
 
 
 def worst_regions(error: Floats, side: int, border: int) -> list[tuple[int, int]]:
@@ -68,9 +79,11 @@ def worst_regions(error: Floats, side: int, border: int) -> list[tuple[int, int]
     return regions
 
 
-def _draw_details(sheet: Sheet, above: Box, field: LightField, regions: list[tuple[int, int]], side: int) -> float:
+def _draw_details(
+    sheet: Sheet, above: Box, field: LightField, place: Grid, regions: list[tuple[int, int]], side: int
+) -> float:
     """Crops, then EPIs through the worst one, under a box. Returns where the next panel may start."""
-    view = field.view(field.grid[0] // 2, field.grid[1] // 2)
+    view = field.view(*place)
     top, zoomed = above.top + above.height + GAP, (COLUMN - 8) / 2
     for index, (y, x) in enumerate(regions):
         box = Box(above.left + index * (zoomed + 8), top, zoomed, zoomed)

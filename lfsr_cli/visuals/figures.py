@@ -8,9 +8,9 @@ from lfsr_cli.lightfield import LightField, Pixels
 from lfsr_cli.visuals.disparity import disparity_range
 from lfsr_cli.visuals.epi import horizontal_epi, vertical_epi
 from lfsr_cli.visuals.pixels import Floats, error_limit, luma_error
-from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, shown_size
+from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, fitted, shown_size
 
-STRIP = 84  # an EPI's thickness
+STRIP = 70  # an EPI's thickness
 GAP = 34
 
 
@@ -22,7 +22,7 @@ def epi_figure(field: LightField, reference: LightField | None, ys: Sequence[int
     errors = [luma_error(*epis) for _, _, epis in cuts] if reference else []
 
     sheet, (rows, columns), (height, width) = Sheet(), field.grid, shown_size(field.size)
-    title = f"{field.name}: view ({rows // 2}, {columns // 2}) of {rows}×{columns}"
+    title = f"{fitted(field.name)}: view ({rows // 2}, {columns // 2}) of {rows}×{columns}"
     view = sheet.picture(Box(0, 0, width, height), field.view(rows // 2, columns // 2), title)
     view.xaxis.set_major_locator(AutoLocator())
     view.yaxis.set_major_locator(AutoLocator())
@@ -56,6 +56,8 @@ def depth_figure(name: str, disparity: Floats) -> Sheet:
     far, near = disparity_range(disparity)
     # A flat scene's noise must not be stretched into a landscape.
     margin = max(0, 0.1 - (near - far)) / 2
-    image = sheet.map(box, disparity, f"{name}: central view", cmap="turbo", vmin=far - margin, vmax=near + margin)
+    image = sheet.map(
+        box, disparity, f"{fitted(name)}: central view", cmap="turbo", vmin=far - margin, vmax=near + margin
+    )
     sheet.scale(box, image, "far  ←  disparity (pixels between neighbouring views)  →  near", "both")
     return sheet

@@ -11,7 +11,7 @@ from lfsr_cli.visuals.tables import Rows, to_csv, to_latex, to_markdown
 
 __all__ = ["Report", "Scored"]
 
-TABLES = {"scores.csv": to_csv, "scores.md": to_markdown, "scores.tex": to_latex}
+TABLES = ("scores.csv", "scores.md", "scores.tex")
 
 
 class Report:
@@ -33,9 +33,11 @@ class Report:
         formats.save_file(path, comparison_figure(name, truth, models, border).encode(".png"))
         return path
 
-    def add_tables(self, rows: Rows) -> None:
-        for name, notation in TABLES.items():
-            formats.save_file(self._check(name), notation(rows).encode(errors="replace"))
+    def add_tables(self, rows: Rows, means: Rows = ()) -> None:
+        """The CSV has no means, which would spoil a spreadsheet's own."""
+        texts = to_csv(rows), to_markdown([*rows, *means]), to_latex([*rows, *means])
+        for name, text in zip(TABLES, texts, strict=True):
+            formats.save_file(self._check(name), text.encode(errors="replace"))
 
     def _check(self, name: str) -> Path:
         for source in (*self._inputs, None):

@@ -32,6 +32,12 @@ def shown_size(size: Size) -> tuple[float, float]:
     return size[0] * scale, size[1] * scale
 
 
+def fitted(name: str, length: int = 36) -> str:
+    """A name short enough for a title. Paths differ at their ends, so the end stays."""
+    name = name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    return name if len(name) <= length else f"…{name[1 - length :]}"
+
+
 class Sheet:
     """Panels may be put anywhere; the page is cut to fit them."""
 

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 Rows = Sequence[Mapping[str, Any]]  # each with a scene, a model and some of COLUMNS
@@ -13,13 +12,14 @@ COLUMNS = {  # key: heading, decimals
     "psnr": ("Y PSNR (dB)", 2),
     "ssim": ("SSIM", 4),
     "rgb_psnr": ("RGB PSNR (dB)", 2),
+    "angular_psnr": ("angular PSNR (dB)", 2),
     "seconds": ("seconds", 2),
 }
 LATEX_NAMES = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 
 
 def to_csv(rows: Rows) -> str:
-    """One line a scene and model, unrounded and without means, for programs and spreadsheets."""
+    """Unrounded, for programs and spreadsheets."""
     keys = _columns_in(rows)
     file = io.StringIO()
     writer = csv.writer(file)
@@ -48,21 +48,10 @@ def _columns_in(rows: Rows) -> list[str]:
 def _cells(rows: Rows, escape: Callable[[str], str]) -> list[list[str]]:
     keys = _columns_in(rows)
     lines = [["scene", "model", *(COLUMNS[key][0] for key in keys)]]
-    for row in [*rows, *_means(rows)]:
+    for row in rows:
         names = [escape(" ".join(row[key].split())) for key in ("scene", "model")]
         lines.append(names + ["" if row.get(key) is None else f"{row[key]:.{COLUMNS[key][1]}f}" for key in keys])
     return lines
-
-
-def _means(rows: Rows) -> Rows:
-    """A row for each model that was scored on several scenes."""
-    means = []
-    for model in dict.fromkeys(row["model"] for row in rows):
-        own = [row for row in rows if row["model"] == model]
-        if len(own) > 1:
-            complete = [key for key in COLUMNS if all(row.get(key) is not None for row in own)]
-            means.append({"scene": "mean", "model": model} | {key: fmean(row[key] for row in own) for key in complete})
-    return means
 
 
 def _cell_text(name: str) -> str:
