@@ -1,13 +1,22 @@
 """From views as they were given to an upright, aligned light field and its cameras."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.rig import alignment
+from lfsr_cli.rig.kinship import strangers
+from lfsr_cli.rig.layout import LOOSE_FIT, Order, judged, order_of, orientation_of
+from lfsr_cli.rig.ordering import bearings, find_layout
 from lfsr_cli.rig.orientation import Orientation
+from lfsr_cli.rig.resampling import Box
+from lfsr_cli.rig.shape import Shape, simplest_shape
+from lfsr_cli.rig.survey import Survey, survey_views
+from lfsr_cli.rig.views import SMALLEST_SIDE, Views
 
 
 class Cell(NamedTuple):
@@ -20,27 +29,125 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Rig:
-    field: LightField  # upright; scaled, aligned and cropped only if `resampled`
+    field: LightField  # upright; scaled, aligned or cropped only if `resampled`
     orientation: Orientation  # of the user's order, which the output keeps
+    shape: Shape | None = None  # in the field's pixels; None for an ideal rig
     resampled: bool = False
-    zero_parallax: float = 0.0
+    crop: Box | None = None  # of the aligned views, in the one that was not warped
+    shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
 
     @property
+    def zero_parallax(self) -> float:
+        """The scene's median disparity, in pixels across the whole width of the upright grid."""
+        return float(self._shape.median_disparity * np.ptp(self._shape.positions[..., 0].mean(0)))
+
+    @property
     def record(self) -> dict[str, Any]:
-        return {"orientation": self.orientation.name, "resampled": self.resampled}
+        """For lightfield.json."""
+        record: dict[str, Any] = {"orientation": self.orientation.name, "resampled": self.resampled}
+        if self.crop is not None:
+            record["crop"] = dict(zip(("top", "left", "height", "width"), self.crop, strict=True))
+        if self.shuffle is not None:
+            record["order"] = self.shuffle.tolist()
+        return record
+
+    def cameras(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Every upright view's position, a step being about 1, and offset: each (rows, columns, 2), as (y, x)."""
+        return self._shape.positions[..., ::-1].astype(np.float32), self._shape.offsets[..., ::-1].astype(np.float32)
 
     def cell(self, row: int, column: int) -> Cell:
         """The cell whose top-left view is at this upright place."""
         rows, columns = self.field.grid
         places = tuple((r, c) for r in (row, min(row + 1, rows - 1)) for c in (column, min(column + 1, columns - 1)))
-        return Cell(
-            places, np.array(places, np.float32) - np.array(places[0], np.float32), np.zeros((4, 2), np.float32)
-        )
+        positions, offsets = (np.array([values[place] for place in places]) for values in self.cameras())
+        height, width = positions[2:, 0] - positions[:2, 0], positions[1::2, 1] - positions[::2, 1]
+        longer = max(height.mean(), width.mean())
+        if longer < 0.05:  # the same view twice, or a stated order that the pictures contradict
+            positions, longer = np.array(places, np.float32), 1
+        return Cell(places, (positions - positions[0]) / longer, offsets - offsets[0])
+
+    @property
+    def _shape(self) -> Shape:
+        return self.shape or Shape.ideal(self.field.grid)
 
 
 def calibrate(
-    field: LightField, *, orientation: str = "auto", max_size: int | None = None, allow_unrelated: bool = False
+    field: LightField,
+    *,
+    orientation: str = "auto",
+    max_size: int | None = None,
+    allow_unrelated: bool = False,
+    align: bool = True,
 ) -> Rig:
-    stated = Orientation() if orientation == "auto" else Orientation.named(orientation)
-    return Rig(stated.to_upright(field), stated)
+    """Find how a sparse field was shot. Whatever its pictures do not show is taken to be as given, and ideal.
+
+    `max_size` bounds the views' longer side. Without `align`, views are never warped, cropped or retoned.
+    """
+    stated = None if orientation == "auto" else Orientation.named(orientation)
+    views = Views(field, max_size)
+    survey = measured(views, allow_unrelated)
+    layout = find_layout(views, survey) if survey and stated is None else None
+    order = layout.order if layout else order_of(stated or Orientation(), field.grid)
+    found = stated or orientation_of(order, field.grid)
+    # An order of shooting is no order to keep: unless one was stated, those views come out upright.
+    shuffled = found is None or (stated is None and not field.ordered and found != Orientation())
+    notes = order_notes(views, order, None if shuffled else found, layout is not None) if stated is None else []
+
+    (height, width), view, crop = views.field.size, views.pixels, None
+    if views.field.size != field.size:
+        notes.insert(0, f"Scaled the views from {field.size[1]}×{field.size[0]} to {width}×{height}.")
+    shape = None
+    if survey:
+        shape = shape_of(views, survey, order)
+        if align and (aligned := alignment.align(views, survey, order, shape)):
+            view, crop, shape = aligned.view, aligned.box, aligned.shape
+            notes.append(aligned.note)
+        scale = max(views.field.size) / max(survey.size)
+        shape = Shape(shape.positions, shape.offsets * scale, shape.median_disparity * scale)
+    size = crop[2:] if crop else views.field.size
+    return Rig(
+        replace(field, grid=order.shape, size=size, view=lambda r, c: view(int(order[r, c])), ordered=True),
+        found if found and not shuffled else Orientation(),
+        shape,
+        resampled=crop is not None or size != field.size,
+        crop=crop,
+        shuffle=order if shuffled else None,
+        notes=tuple(notes),
+    )
+
+
+def measured(views: Views, allow_unrelated: bool) -> Survey | None:
+    if views.count == 1 or min(views.grey(0).shape) < SMALLEST_SIDE:
+        return None
+    survey, kin = survey_views(views)
+    if not allow_unrelated and (pair := strangers(views.grey, views.field.grid, kin)):
+        first, second = sorted(pair)
+        raise LfsrError(
+            f"{views.name}: views {first + 1} and {second + 1} of {views.count} do not seem to show the same scene. "
+            "Keep only the views of one scene, or pass --allow-unrelated."
+        )
+    return survey if len(kin) > 1 else None
+
+
+def shape_of(views: Views, survey: Survey, order: Order) -> Shape:
+    believed = [
+        layout.sign * positions[order]
+        for positions, least_fit in bearings(views, survey)
+        if (layout := judged(order, positions)).fit >= least_fit
+    ]
+    by_parallax = survey.has_relief and judged(order, survey.positions).fit >= LOOSE_FIT
+    relief = float(survey.depths.std()) if by_parallax else 0.0
+    return simplest_shape(believed, survey.shifts[order], relief, survey.tolerance)
+
+
+def order_notes(views: Views, order: Order, found: Orientation | None, shown: bool) -> list[str]:
+    """What to tell the user of an order that was not stated."""
+    if found is None:
+        rows = " / ".join(" ".join(str(view + 1) for view in row) for row in order)
+        return [f"Placed the views by their parallax, row by row from the top left: {rows}."]
+    if found != Orientation():
+        return [f"The views' orientation is {found.name}; the output keeps their order. --orientation overrides this."]
+    if not shown and not views.field.ordered:
+        return ["The pictures do not show where each was taken from, so they are placed in name order, row by row."]
+    return []

@@ -1,0 +1,99 @@
+"""Decides whether the views need resampling into one frame, and does it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import Pixels
+from lfsr_cli.rig.layout import Order
+from lfsr_cli.rig.parallax import translation, warped
+from lfsr_cli.rig.resampling import Box, colours_at, in_pixels, retoned, shared_box, tone_lines, warp_view
+from lfsr_cli.rig.shape import Shape, size_of, undo_knock
+from lfsr_cli.rig.survey import Survey
+from lfsr_cli.rig.tracking import Floats
+from lfsr_cli.rig.views import Views, kept
+
+LARGEST_OFFSET = 0.01  # of the longer side; smaller offsets are left to the model
+LARGEST_FILL = 2.5  # pixels of missing border that are repeated, so that the size can stay
+SAME_FRAME = 0.2  # pixels
+SAME_TONE = 0.02  # change of a mid grey, as a share of it
+EXPOSURE_APART = 0.06  # as much is worth matching even if nothing else is resampled
+SMALLEST_SHARE = 0.2  # of the area
+
+
+@dataclass(frozen=True)
+class Alignment:
+    view: Callable[[int], Pixels]  # by the given views' numbers
+    box: Box  # in the anchor view, which is only cropped
+    shape: Shape  # of the aligned views
+    note: str
+
+
+def anchored(warps: Floats, size: tuple[int, int]) -> tuple[int, Floats]:
+    """The first view that most others already agree with, and the warps (V, 3, 3) into its frame."""
+    corners = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * np.array(size[::-1]) / 2
+    moved = warped(warps, corners)
+    agree = np.abs(moved[:, None] - moved).max((2, 3)) < SAME_FRAME
+    anchor = int(agree.sum(1).argmax())
+    return anchor, np.where(agree[anchor, :, None, None], np.eye(3), np.linalg.inv(warps[anchor]) @ warps)
+
+
+def geometry(survey: Survey, order: Order, shape: Shape) -> tuple[Floats, Shape, bool]:
+    """Each view's warp (V, 3, 3), the rig after them, and whether it was shot by hand."""
+    by_view = np.argsort(order.ravel())
+    if not survey.turned and (knock := undo_knock(shape, survey.tolerance)):
+        return translation(knock[1].reshape(-1, 2)[by_view]), knock[0], False
+    if not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
+        return translation(np.zeros((order.size, 2))), shape, False
+    positions = shape.positions.reshape(-1, 2)[by_view]
+    warps = translation(-shape.median_disparity * (positions - positions[survey.reference])) @ survey.warps
+    return np.where(np.isnan(warps), np.eye(3), warps), shape._replace(offsets=0 * shape.offsets), True
+
+
+def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dict[int, Floats]:
+    """The tone lines of the views that differ from the anchor, if any differs by `least_change`."""
+    points = (survey.tracks + 0.5) * max(views.field.size) / max(survey.size) - 0.5
+    wanted = colours_at(views.pixels(anchor), points[anchor])
+    lines = {view: tone_lines(colours_at(views.pixels(view), points[view]), wanted) for view in range(views.count)}
+    grey = np.median(np.nan_to_num(wanted, nan=1)) + 1e-6
+    changes = {view: np.abs(gain - 1 + level / grey).max() for view, (gain, level) in lines.items()}
+    if max(changes.values()) < least_change:
+        return {}
+    return {view: lines[view] for view, change in changes.items() if change > SAME_TONE}
+
+
+def align(views: Views, survey: Survey, order: Order, shape: Shape) -> Alignment | None:
+    """None if the views are best left as they are."""
+    size = views.field.size
+    warps, shape, by_hand = geometry(survey, order, shape)
+    anchor, warps = anchored(warps, survey.size)
+    warps = in_pixels(warps, size, max(survey.size) / max(size))
+    moved = int((np.abs(warps - np.eye(3)).max((1, 2)) > 1e-9).sum())
+    # A fixed rig's differences in brightness, such as a Lytro's vignetting, are part of its light field.
+    lines = {}
+    if by_hand or not views.field.ordered:
+        lines = tones(views, survey, anchor, SAME_TONE if by_hand else EXPOSURE_APART)
+    if not moved and not lines:
+        return None
+    box = shared_box(warps, size)
+    if box[2] * box[3] < SMALLEST_SHARE * size[0] * size[1]:
+        raise LfsrError(
+            f"{views.name}: the views share only {box[2] * box[3] / (size[0] * size[1]):.0%} of their area. "
+            "Shoot them again, aimed at the same point."
+        )
+    if max(size[0] - box[2], size[1] - box[3]) < LARGEST_FILL:
+        box = (0, 0, *size)
+
+    def aligned(view: int) -> Pixels:
+        pixels = warp_view(views.pixels(view), warps[view], box)
+        if view in lines:
+            pixels = retoned(pixels, lines[view], warp_view(views.pixels(anchor), warps[anchor], box))
+        return np.ascontiguousarray(pixels.clip(0, None) if pixels.dtype.kind == "f" else pixels)
+
+    done = [f"aligned {moved} of the {views.count} views"] * bool(moved)
+    done += ["matched exposure and white balance"] * bool(lines)
+    done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
+    note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
+    return Alignment(kept(aligned, views.field), box, shape, note)

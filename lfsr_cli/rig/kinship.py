@@ -1,0 +1,67 @@
+"""Whether two views show the same scene. Few tracked points prove nothing: noise, stripes and fog have few too."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from lfsr_cli.lightfield import Grid
+from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker, shrunk
+
+THUMBNAIL = 64
+CLEAR_OVERLAY = 0.45  # unrelated photos reach about 0.25
+
+
+def has_structure(grey: Floats) -> bool:
+    """Whether a view of unit variance keeps more contrast on shrinking than noise would."""
+    small = shrunk(grey, min(THUMBNAIL, max(grey.shape) // 4))
+    return bool((small - cv2.blur(small, (9, 9))).var() > 3 * small.size / grey.size + 1e-3)
+
+
+def best_overlay(first: Floats, second: Floats, side: int) -> float:
+    """The highest correlation of the first view's middle with any part of the second, without their shading."""
+    a, b = (small - cv2.blur(small, (9, 9)) for small in (shrunk(grey, side) for grey in (first, second)))
+    height, width = a.shape
+    middle = a[height // 4 : height - height // 4, width // 4 : width - width // 4]
+    return float(cv2.matchTemplate(b, middle, cv2.TM_CCORR_NORMED).max())
+
+
+def move_together(points: Floats, found: Floats) -> bool:
+    """Whether enough points moved as a neighbour did. Chance matches between unrelated views do not."""
+    places, motions = (values[np.isfinite(found[:, 0])] for values in (points, found - points))
+    needed = max(6, 0.03 * len(points))
+    if len(places) < needed:
+        return False
+    places, motions = places[:300], motions[:300]
+    distances = np.linalg.norm(places[:, None] - places, axis=2)
+    nearest = np.where(distances < WINDOW, np.inf, distances).argsort(1)[:, :4]
+    return bool((np.linalg.norm(motions[nearest] - motions[:, None], axis=2) < 1.5).any(1).sum() >= needed)
+
+
+def are_kin(first: Floats, second: Floats) -> bool:
+    if not (has_structure(first) or has_structure(second)):
+        return True
+    if max(best_overlay(first, second, side) for side in (THUMBNAIL, 3 * THUMBNAIL)) > CLEAR_OVERLAY:
+        return True
+    for side in sorted({min(side, max(first.shape)) for side in (512, 256, 128)}):  # shrinking averages noise away
+        tracker = Tracker(shrunk(first, side))
+        if move_together(tracker.points, tracker.find(shrunk(second, side))):
+            return True
+    return False
+
+
+def strangers(grey: Callable[[int], Floats], grid: Grid, kin: set[int]) -> tuple[int, int] | None:
+    """Two neighbouring views that show different scenes, if any do. Those in `kin` are known to show one."""
+
+    def distance(a: int, b: int) -> int:
+        return abs(a // grid[1] - b // grid[1]) + abs(a % grid[1] - b % grid[1])
+
+    kin, others = set(kin), set(range(grid[0] * grid[1])) - kin
+    while others:
+        view = min(others, key=lambda other: min(distance(other, known) for known in kin))
+        nearest = sorted(kin, key=lambda known: distance(view, known))[:3]
+        if not any(are_kin(grey(known), grey(view)) for known in nearest):
+            return nearest[0], view
+        kin.add(view)
+        others.remove(view)
+    return None

@@ -1,0 +1,146 @@
+"""Splits the motion of tracked points into parallax and what the cameras did besides. Points are (x, y).
+
+View v shows point i, once the view is warped by its homography, at  place[i] - depth[i] * positions[v].
+Fitting both at once keeps a homography from flattening the scene's largest plane, as a plain one would.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lfsr_cli.rig.tracking import Floats
+
+SHIFT, SIMILARITY, HOMOGRAPHY = 2, 4, 8  # how many of the generators a view's warp may use
+GENERATORS = np.array(
+    [
+        [[0, 0, 1], [0, 0, 0], [0, 0, 0]],  # shifts
+        [[0, 0, 0], [0, 0, 1], [0, 0, 0]],
+        [[0, -1, 0], [1, 0, 0], [0, 0, 0]],  # roll
+        [[1, 0, 0], [0, 1, 0], [0, 0, 0]],  # zoom
+        [[0, 0, 0], [0, 0, 0], [1, 0, 0]],  # pan and tilt
+        [[0, 0, 0], [0, 0, 0], [0, 1, 0]],
+        [[1, 0, 0], [0, -1, 0], [0, 0, 0]],  # stretch and shear
+        [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
+    ],
+    float,
+)
+# A slant added to every depth looks just like stretch and shear, which cameras hardly do: hold those two back.
+RELUCTANCE = np.array([0, 0, 1e-6, 1e-6, 1e-6, 1e-6, 3e-3, 3e-3])
+STEPS = 8
+
+
+class Parallax(NamedTuple):
+    """In the tracks' units, with the origin at the picture's centre. Sign and scale of depth are arbitrary."""
+
+    warps: Floats  # (V, 3, 3), from each view into the frame of the first
+    positions: Floats  # (V, 2)
+    places: Floats  # (N, 2)
+    depths: Floats  # (N,)
+    errors: Floats  # (N,), the root mean square over a point's free coordinates
+
+    @property
+    def error(self) -> float:
+        return float(np.median(self.errors))
+
+
+def warped(warps: Floats, points: Floats) -> Floats:
+    """Homographies (..., 3, 3) applied to points (..., N, 2)."""
+    mapped = points @ np.swapaxes(warps[..., :2], -1, -2) + warps[..., None, :, 2]
+    return mapped[..., :2] / mapped[..., 2:]
+
+
+def motions_at(points: Floats, freedom: int) -> Floats:
+    """Points (..., 2) -> (..., 2, freedom): how each generator moves them."""
+    lifted = np.concatenate([points, np.ones_like(points[..., :1])], -1)
+    moved = (lifted @ GENERATORS[:freedom].T.reshape(3, -1)).reshape(*points.shape[:-1], 3, freedom)
+    return moved[..., :2, :] - points[..., None] * moved[..., 2:, :]
+
+
+def step_of(amounts: Floats) -> Floats:
+    """Amounts (..., freedom) of the generators -> homographies (..., 3, 3)."""
+    return np.eye(3) + np.tensordot(amounts, GENERATORS[: amounts.shape[-1]], 1)
+
+
+def translation(shifts: Floats) -> Floats:
+    """Shifts (..., 2) -> homographies (..., 3, 3)."""
+    return step_of(shifts)
+
+
+def trust(errors: Floats, floor: float) -> Floats:
+    """Weights that fade for errors far over the typical one."""
+    return 1 / (1 + (errors / (3 * np.quantile(errors, 0.3) + floor)) ** 2) ** 2
+
+
+def regress(design: Floats, wanted: Floats, weights: Floats, damping: Floats | float = 0.0) -> Floats:
+    """Weighted least squares over points: design (N, E, K) and wanted (N, E) -> (K,)."""
+    weighted = (design * (weights / weights.sum())[:, None, None]).reshape(-1, design.shape[-1])
+    normal = weighted.T @ design.reshape(weighted.shape)
+    return np.linalg.solve(normal + np.eye(len(normal)) * (damping + 1e-10), weighted.T @ wanted.ravel())
+
+
+def resect(seen: Floats, places: Floats, depths: Floats, freedom: int, pixel: float) -> tuple[Floats, Floats]:
+    """One view's warp and position, from its sight (N, 2) of points whose places and depths are known."""
+    warp, weights = np.eye(3), np.ones(len(seen))
+    for _ in range(STEPS):
+        moved = warped(warp, seen)
+        design = np.concatenate([motions_at(moved, freedom), depths[:, None, None] * np.eye(2)], 2)
+        amounts = regress(design, places - moved, weights)
+        weights = trust(np.linalg.norm(design @ amounts + moved - places, axis=1), 0.02 * pixel)
+        warp = step_of(amounts[:freedom]) @ warp
+    return warp / warp[2, 2], amounts[freedom:]
+
+
+def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | None = None) -> Parallax:
+    """Tracks (V, N, 2) with no gaps, scaled to about ±1, of which one pixel is `pixel`."""
+    views, count = tracks.shape[:2]
+    if start is None:
+        flat = np.zeros(count)
+        warps = np.array([resect(seen, tracks[0], flat, min(freedom, SIMILARITY), pixel)[0] for seen in tracks])
+        positions = commonest_direction(warped(warps, tracks), pixel)
+    else:
+        warps, positions = start.warps.copy(), start.positions
+    centring = np.kron(np.eye(views) - 1 / views, np.eye(2))
+    for step in range(STEPS + 1):
+        moved = warped(warps, tracks)
+        direction = centring @ positions.ravel()
+        direction /= np.linalg.norm(direction) + 1e-12
+        unexplained = centring - np.outer(direction, direction)
+        stacked = moved.transpose(1, 0, 2).reshape(count, -1)
+        depths, residuals = -stacked @ direction, stacked @ unexplained
+        errors = np.linalg.norm(residuals - (step == 0) * np.median(residuals, 0), axis=1) / np.sqrt(2 * views - 3)
+        if step == STEPS:
+            break
+        # Gauss-Newton on the other views' warps and positions, with each point's place and depth projected out.
+        spread = depths.std() + 0.05 * pixel
+        levers = np.broadcast_to((depths / spread)[:, None, None] * np.eye(2), (views, count, 2, 2))
+        own = np.concatenate([motions_at(moved, freedom), levers], 3)
+        design = np.concatenate([unexplained[:, 2 * v : 2 * v + 2] @ own[v] for v in range(1, views)], 2)
+        reluctance = np.append(RELUCTANCE[:freedom], [0, 0]) * (np.median(errors) / pixel + 0.02)
+        so_far = np.pad(amounts_of(warps[1:])[:, :freedom], ((0, 0), (0, 2))).ravel()
+        damping = np.tile(reluctance, views - 1) + 1e-7
+        total = regress(design, design @ so_far - residuals, trust(errors, 0.02 * pixel), damping)
+        amounts = (total - so_far).reshape(views - 1, -1)
+        warps[1:] = step_of(amounts[:, :freedom]) @ warps[1:]
+        warps /= warps[:, 2:, 2:]
+        positions = direction.reshape(views, 2) + np.pad(amounts[:, freedom:], ((1, 0), (0, 0))) / spread
+    positions = direction.reshape(views, 2)
+    places = moved.mean(0) - depths[:, None] * positions[0]
+    return Parallax(warps, positions - positions[0], places, depths, errors)
+
+
+def amounts_of(warps: Floats) -> Floats:
+    """The inverse of `step_of`, (V, 8)."""
+    return np.tensordot(warps - np.eye(3), GENERATORS, ((1, 2), (1, 2))) / (GENERATORS**2).sum((1, 2))
+
+
+def commonest_direction(tracks: Floats, pixel: float) -> Floats:
+    """Tracks (V, N, 2) -> (V, 2): the way of moving through the views that most points share, give or take a factor."""
+    motions = (tracks - tracks.mean(0)).transpose(1, 0, 2).reshape(tracks.shape[1], -1)
+    some = motions[:: max(1, len(motions) // 60)]
+    motions = motions - some[np.median(np.abs(some[:, None] - some).sum(2), 1).argmin()]  # from a typical point's
+    lengths = np.linalg.norm(motions, axis=1)
+    longest = np.argsort(lengths)[len(lengths) // 2 :]
+    candidates = (motions / (lengths[:, None] + 1e-12))[longest[:: max(1, len(longest) // 100)]]
+    misses = lengths[:, None] ** 2 - (motions @ candidates.T) ** 2
+    tolerance = 0.5 * pixel + 0.03 * lengths[:, None]
+    return candidates[np.minimum(misses / tolerance**2, 1).sum(0).argmin()].reshape(-1, 2)

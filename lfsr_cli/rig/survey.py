@@ -1,0 +1,166 @@
+"""Measures every view against a reference view: its camera's position, its warp, and the depths of some points."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from lfsr_cli.lightfield import Size
+from lfsr_cli.rig.kinship import move_together
+from lfsr_cli.rig.layout import lattice
+from lfsr_cli.rig.parallax import HOMOGRAPHY, SHIFT, SIMILARITY, Parallax, fit_parallax, resect, translation
+from lfsr_cli.rig.tracking import Floats, Tracker, shrunk
+from lfsr_cli.rig.views import SMALLEST_SIDE, THREADS, Views
+
+FEWEST_POINTS = 12
+LEVEL = 0.75  # pixels
+LEVEL_FAVOUR = 1.6
+MOST_KEY_VIEWS = 6
+LARGEST_ERROR = 0.002  # of the longer side; past it, the views fit no rig
+SMALLEST_TURN = 0.25  # pixels of error, at full size, that turned cameras must account for
+SMALLEST_EFFECT = 0.05  # pixels
+SMALLEST_RELIEF = 0.15  # pixels
+
+
+@dataclass(frozen=True)
+class Survey:
+    """In the pixels of the grey views, as (x, y). A view that could not be measured has NaN throughout.
+
+    A view's warp brings the scene's median plane into line with the reference. What is left of a point's motion is
+    -depth * position. Which sign of both means "nearer" is not known here.
+    """
+
+    reference: int
+    size: Size  # of the grey views
+    tracks: Floats  # (V, N, 2)
+    depths: Floats  # (N,)
+    positions: Floats  # (V, 2), the widest extent being 1
+    warps: Floats  # (V, 3, 3), about the picture's centre
+    error: float  # of a typical point
+    support: int  # how many points fit closely
+    turned: bool  # whether the warps are more than shifts
+
+    @property
+    def shifts(self) -> Floats:
+        """(V, 2): how the median plane moves at the picture's centre."""
+        return -self.warps[:, :2, 2]
+
+    @property
+    def tolerance(self) -> float:
+        """The pixels of misfit that say nothing about the rig: points err together, and more so when few."""
+        return max(SMALLEST_EFFECT, self.error * (1 + 5 / len(self.depths) ** 0.5))
+
+    @property
+    def has_relief(self) -> bool:
+        """Whether points differ in depth by more than noise. If not, `positions` means nothing."""
+        apart = np.abs(self.depths) > max(SMALLEST_RELIEF, 4 * self.error)
+        return bool(apart.sum() >= max(6, 0.03 * len(apart)))
+
+
+def on_level_rig(tracks: Floats, places: Floats) -> Floats:
+    """(N,) mask of the tracks (K, N, 2) that a rectangular rig could make, its views being at grid `places` (K, 2)."""
+    motions, steps = tracks - tracks.mean(0), places - places.mean(0)
+
+    def fits(axes: Floats) -> Floats:
+        disparities = (motions * axes[:, None]).sum(0) / ((axes**2).sum(0) + 1e-9)
+        return np.abs(motions - disparities * axes[:, None]).max((0, 2)) < LEVEL
+
+    return max(fits(steps), fits(steps[:, ::-1]), key=np.sum)
+
+
+def seen_by_all(tracks: Floats) -> Floats:
+    return np.isfinite(tracks).all((0, 2))
+
+
+def key_views(tracks: Floats, wanted: Sequence[int]) -> list[int]:
+    """The wanted views, reference first, or else its closest kin: whichever share enough points for a joint fit."""
+    kin = [int(v) for v in np.argsort(np.isnan(tracks).sum((1, 2)), kind="stable") if v != wanted[0]]
+    choices = [list(wanted), *([wanted[0], *kin[:count]] for count in (3, 2, 1))]
+    return next((keys for keys in choices if seen_by_all(tracks[keys]).sum() >= FEWEST_POINTS), [])
+
+
+def simplest_fit(tracks: Floats, pixel: float, full_size_pixel: float) -> tuple[Parallax, int]:
+    """The fit with shifts alone, unless turning the cameras explains much more; and its freedom."""
+    shifted = fit_parallax(tracks, SHIFT, pixel)
+    if shifted.error < SMALLEST_TURN * full_size_pixel or tracks.shape[1] < 40:
+        return shifted, SHIFT
+    similar = min((fit_parallax(tracks, SIMILARITY, pixel, start) for start in (None, shifted)), key=lambda f: f.error)
+    projective = fit_parallax(tracks, HOMOGRAPHY, pixel, similar)
+    best, freedom = (projective, HOMOGRAPHY) if projective.error < 0.75 * similar.error else (similar, SIMILARITY)
+    return (best, freedom) if best.error < 0.5 * shifted.error else (shifted, SHIFT)
+
+
+def fit_survey(tracks: Floats, keys: list[int], size: Size, scale: float) -> Survey | None:
+    """Tracks (V, N, 2) in grey views of this size, which are `scale` times the full size. None if no rig fits them."""
+    if tracks.shape[1] < FEWEST_POINTS:
+        return None
+    radius = max(size) / 2
+    centred = (tracks - (np.array(size[::-1]) - 1) / 2) / radius
+    fit, freedom = simplest_fit(centred[keys], 1 / radius, scale / radius)
+    if not fit.error * radius < max(0.5, LARGEST_ERROR * max(size)):
+        return None
+    sound = fit.errors < 3 * fit.error + 0.1 / radius
+    median = np.median(fit.depths[sound])
+    depths = fit.depths - median
+    warps, positions = np.full((len(tracks), 3, 3), np.nan), np.full((len(tracks), 2), np.nan)
+    warps[keys], positions[keys] = translation(median * fit.positions) @ fit.warps, fit.positions
+    for view in set(range(len(tracks))) - set(keys):
+        known = sound & np.isfinite(centred[view, :, 0])
+        if known.sum() >= FEWEST_POINTS:
+            sight = centred[view, known], fit.places[known], depths[known]
+            warps[view], positions[view] = resect(*sight, freedom, 1 / radius)
+    extent = float((np.nanmax(positions, 0) - np.nanmin(positions, 0)).max()) + 1e-12
+    to_pixels = np.diag([radius, radius, 1])
+    return Survey(
+        keys[0],
+        size,
+        tracks[:, sound],
+        depths[sound] * radius * extent,
+        positions / extent,
+        to_pixels @ warps @ np.linalg.inv(to_pixels),
+        fit.error * radius,
+        int((fit.errors * radius < 0.25).sum()),
+        freedom != SHIFT,
+    )
+
+
+def track_views(views: Views, reference: int, side: int) -> tuple[Tracker, Floats]:
+    """The reference's points, and their places (V, N, 2) in every view, all shrunk to `side`."""
+    tracker = Tracker(shrunk(views.grey(reference), side))
+
+    def find(view: int) -> Floats:
+        return tracker.points if view == reference else tracker.find(shrunk(views.grey(view), side))
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return tracker, np.array(list(pool.map(find, range(views.count))))
+
+
+def survey_views(views: Views) -> tuple[Survey | None, set[int]]:
+    """The survey, if the pictures allow one, and the views that were seen to show the reference's scene."""
+    rows, columns = views.field.grid
+    reference = (rows - 1) // 2 * columns + (columns - 1) // 2 if views.field.ordered else 0
+    corners = [0, columns - 1, views.count - columns, views.count - 1]
+    wanted = list(dict.fromkeys([reference, *(range(views.count) if views.count <= MOST_KEY_VIEWS else corners)]))
+    places = lattice(views.field.grid).reshape(-1, 2)
+    kin, longest = {reference}, max(views.grey(reference).shape)
+    for side in (longest, longest // 3):  # noise or blur can leave nothing to track at first
+        if side < SMALLEST_SIDE:
+            break
+        tracker, tracks = track_views(views, reference, side)
+        kin |= {view for view, found in enumerate(tracks) if move_together(tracker.points, found)}
+        keys = key_views(tracks, wanted)
+        if not keys:
+            continue
+        tracks = tracks[:, seen_by_all(tracks[keys])]
+        # False matches can outnumber true ones. On a fixed rig most give themselves away, so try without them too.
+        level = on_level_rig(tracks[keys], places[keys])
+        trials = [(tracks[:, level], LEVEL_FAVOUR)] * int(level.mean() > 0.2) + [(tracks, 1.0)] * int(
+            level.mean() < 0.8
+        )
+        scale = side / max(views.field.size)
+        fits = [(fit, favour) for some, favour in trials if (fit := fit_survey(some, keys, tracker.grey.shape, scale))]
+        found = max(fits, key=lambda each: each[0].support * each[1])[0] if fits else None
+        if found and (np.isfinite(found.positions).all() or views.count > 4):
+            return found, kin
+    return None, kin
