@@ -106,7 +106,7 @@ def eval(
             failed.append(scene.name)
     if rows:
         if report:
-            report.add_tables([{**row, "scene": label(row)} for row in rows])
+            report.add_tables(*labelled(rows))
             note(f"Wrote the report to {report_folder}.")
         if as_json:
             print_json({"protocol": protocol_name, "results": rows, "means": means(rows), "failed": failed})
@@ -135,11 +135,17 @@ def means(rows: list[Row]) -> list[Row]:
     ]
 
 
-def print_scores(rows: list[Row], published: bool) -> None:
+def labelled(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows, and the means of several scenes, each with its dataset in its scene's name."""
     summary = [{**row, "scene": f"mean of {row['scenes']}"} for row in means(rows) if row["scenes"] > 1]
+    return [{**row, "scene": label(row)} for row in rows], [{**row, "scene": label(row)} for row in summary]
+
+
+def print_scores(rows: list[Row], published: bool) -> None:
     lines = [
-        [label(row), row["model"], *(figure(row[key], form) for key, (_, form) in COLUMNS.items())]
-        for row in (*rows, *summary)
+        [row["scene"], row["model"], *(figure(row[key], form) for key, (_, form) in COLUMNS.items())]
+        for part in labelled(rows)
+        for row in part
     ]
     print_table(["scene", "model", *(header for header, _ in COLUMNS.values())], lines, text_columns=2)
     if published:

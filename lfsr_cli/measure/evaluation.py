@@ -2,7 +2,6 @@
 
 from statistics import fmean
 
-from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.metrics import luma, psnr, without_border
@@ -19,18 +18,15 @@ def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto
     inputs = grids.thinned(truth, protocol.inputs)
     if protocol.published:
         return Plan(Rig(inputs, Orientation()), protocol.views)
-    rig = calibrate(inputs, orientation=orientation, allow_unrelated=True)
-    if rig.resampled:
-        raise LfsrError(
-            f"the views of {truth.source or truth.name} had to be aligned, so new ones cannot be compared with them. "
-            "Rectify the scene first."
-        )
-    return Plan(rig, protocol.views)
+    # New views are compared with the real ones, so none may be warped or cropped.
+    return Plan(calibrate(inputs, orientation=orientation, allow_unrelated=True, align=False), protocol.views)
 
 
 def rebuild(plan: Plan, engine: Engine, progress: Progress | None = None) -> LightField:
     """The planned views as the model gives them, before they are rounded and clipped to a file's range."""
-    return carry_out(plan, engine, progress, exact=True).collect()
+    made = carry_out(plan, engine, progress, exact=True)
+    views = {(row, column): pixels for row, column, pixels in made.views}
+    return LightField(made.grid, made.size, made.channels, made.dtype, lambda r, c: views[r, c], made.source)
 
 
 def luma_psnr(model: Model, field: LightField, precision: str = "auto") -> float:

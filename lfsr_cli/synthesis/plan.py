@@ -5,7 +5,6 @@ from itertools import product
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.arrays import OVERSHOOT
 from lfsr_cli.lightfield import Grid, LightField
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
@@ -40,7 +39,6 @@ class Selection:
 
     def plan(self, orientation: str = "auto", max_size: int | None = None, allow_unrelated: bool = False) -> Plan:
         """Decode the inputs and find their rig."""
-        _check_floats(self.inputs)
         rig = calibrate(self.inputs, orientation=orientation, max_size=max_size, allow_unrelated=allow_unrelated)
         given = rig.orientation.turn_grid(rig.field.grid)  # unordered photos have no grid until now
         views = self.views or grids.default_grid(given)
@@ -87,15 +85,6 @@ def _experiment(field: LightField, views: Grid) -> Selection:
     return Selection(
         corners, views, grids.thinned(block, views) if grids.holds(block.grid, views) else None, block.grid
     )
-
-
-def _check_floats(field: LightField) -> None:
-    """An array that came from Python has passed none of the checks that a file's has."""
-    for _, _, pixels in field.stream().views if field.dtype.kind == "f" else ():
-        if not -OVERSHOOT <= pixels.min() <= pixels.max() <= 1 + OVERSHOOT:
-            raise LfsrError(
-                f"{field.name} has values from {pixels.min():g} to {pixels.max():g}. Floats must run from 0 to 1."
-            )
 
 
 def _exceeds(grid: Grid, other: Grid) -> bool:

@@ -134,12 +134,6 @@ def test_wrong_usage_has_status_two(lfsr, corners, tmp_path, flags):
     assert lfsr("upscale", corners, tmp_path / "out", *flags).status == 2
 
 
-@pytest.mark.parametrize("scale", [255, np.nan])
-def test_floats_that_do_not_run_from_0_to_1_are_refused(scale):
-    with pytest.raises(lfsr_cli.LfsrError, match="0 to 1"):
-        lfsr_cli.upscale(lfsr_cli.LightField.from_array(wall((2, 2), dtype=np.float32) * scale), model="blend")
-
-
 def test_progress_counts_every_view(corners):
     calls = []
     lfsr_cli.upscale(lfsr_cli.read(corners), (3, 4), model="blend", progress=lambda *call: calls.append(call))
