@@ -5,7 +5,7 @@ import numpy as np
 
 from lfsr_cli.lightfield import LightField
 
-FAR, NEAR = -1, 2  # pixels between neighbouring views
+FAR, NEAR = -1, 1  # pixels between neighbouring views
 SIZE = (96, 128)
 SQUARE = np.s_[24:72, 68:116]
 # Parts of each plane that every view sees, and a pixel (x, y) in each.

@@ -21,6 +21,6 @@ def epi(
     crop: Crop = None,
 ) -> None:
     """Draw epipolar-plane images beside the central view, through its middle unless lines are given."""
-    field, truth = read_input(source, layout, grid, order), reference and read_input(reference)
+    field, truth = read_input(source, layout, grid, order), read_input(reference) if reference else None
     lfsr.epi(field, out, reference=truth, y=y or (), x=x or (), crop=parse_grid(crop), overwrite=overwrite)
     print(f"wrote {out}")

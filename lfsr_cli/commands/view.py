@@ -17,5 +17,5 @@ def view(
 ) -> None:
     """Make one offline web page in which to move the viewpoint and refocus."""
     with opened(source, **shared) as (field, options):
-        lfsr.view(field, out, reference=reference and read_input(reference), **options)
+        lfsr.view(field, out, reference=read_input(reference) if reference else None, **options)
     print(f"wrote {out}")

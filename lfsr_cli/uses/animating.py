@@ -1,5 +1,6 @@
 """A looping animation."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import LightField, Pixels
 from lfsr_cli.uses.checks import check_range, destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.animation import PATHS, camera_path, encode_animation, views_between
@@ -41,6 +42,7 @@ def animate(
     subject = Subject(field, **options)
     subject.max_size = subject.max_size or LONGEST_SIDE
     points, order = np.unique(camera_path(path, frames, subject.grid), axis=0, return_inverse=True)
+    views: Iterable[tuple[int, Pixels]]
     # A network for one fixed grid cannot render between its views, so its grid is filled and then moved through.
     if subject.is_dense or subject.engine.model.grid:
         posed = subject.dense()
@@ -48,4 +50,6 @@ def animate(
     else:
         views = subject.render(points)
     screens = {index: to_screen(view) for index, view in views}
-    formats.save_file(file, encode_animation([screens[index] for index in order.flat], file.suffix.lower(), fps))
+    formats.save_file(
+        file, encode_animation([screens[index] for index in order.ravel().tolist()], file.suffix.lower(), fps)
+    )

@@ -44,8 +44,8 @@ def views_between(posed: PosedField, disparity: Floats, points: Floats) -> Itera
             product(*zip(np.floor(point).astype(int).tolist(), np.ceil(point).astype(int).tolist(), strict=True))
         )
         shares = {place: float(np.prod(1 - np.abs(point - place))) for place in nearest}
-        position = sum(share * posed.positions[place] for place, share in shares.items())
-        offset = sum(share * posed.offsets[place] for place, share in shares.items())
+        position = np.sum([share * posed.positions[place] for place, share in shares.items()], 0)
+        offset = np.sum([share * posed.offsets[place] for place, share in shares.items()], 0)
         here = resample(disparity, disparity * position[0] - offset[0], disparity * position[1] - offset[1])
         frame = np.zeros((*posed.field.size, posed.field.channels), np.float32)
         for place, share in shares.items():
@@ -60,8 +60,16 @@ def encode_animation(frames: Sequence[Pixels], suffix: str, fps: int) -> bytes:
     if suffix == ".mp4":
         height, width = screens[0].shape[:2]
         even = np.pad(screens, ((0, 0), (0, height % 2), (0, width % 2), (0, 0)), "edge")  # as 4:2:0 needs
-        options = {"fps": fps, "quality": None, "macro_block_size": 1, "output_params": MP4_OPTIONS}
-        return iio.imwrite("<bytes>", even, extension=suffix, plugin="FFMPEG", **options)
+        return iio.imwrite(
+            "<bytes>",
+            even,
+            extension=suffix,
+            plugin="FFMPEG",
+            fps=fps,
+            quality=None,
+            macro_block_size=1,
+            output_params=MP4_OPTIONS,
+        )
     images = [Image.fromarray(screen) for screen in screens]
     if suffix == ".gif":
         # One palette for all frames, or colours would flicker.

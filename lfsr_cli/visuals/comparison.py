@@ -28,6 +28,7 @@ class Scored(NamedTuple):
 
 def comparison_figure(name: str, truth: LightField, models: Mapping[str, Scored], border: int) -> Sheet:
     psnrs = np.array([scored.psnr_by_view for scored in models.values()])
+    low, high = np.nanmin(psnrs) - 0.05, np.nanmax(psnrs) + 0.05
     centre = most_central_new_view(psnrs[0])
     shown = "the central view" if centre == (truth.grid[0] // 2, truth.grid[1] // 2) else f"view {centre}"
     errors = [luma_error(scored.result.view(*centre), truth.view(*centre)) for scored in models.values()]
@@ -48,10 +49,10 @@ def comparison_figure(name: str, truth: LightField, models: Mapping[str, Scored]
         heat_box = Box(
             box.left + 44, _draw_details(sheet, box, scored.result, centre, regions, side), COLUMN - 44, COLUMN - 44
         )
-        heat = sheet.map(heat_box, scored.psnr_by_view, "Y PSNR by view", vmin=np.nanmin(psnrs), vmax=np.nanmax(psnrs))
+        heat = sheet.map(heat_box, scored.psnr_by_view, "Y PSNR by view", vmin=low, vmax=high)
         heat.axes.set(xticks=range(truth.grid[1]), yticks=range(truth.grid[0]), xlabel="column", ylabel="row")
         for (row, column), psnr in np.ndenumerate(scored.psnr_by_view) if max(truth.grid) <= MAX_LABELLED_SIDE else ():
-            text, ink = ("input", "k") if np.isnan(psnr) else (f"{psnr:.1f}", "k" if heat.norm(psnr) > 0.5 else "w")
+            text, ink = ("input", "k") if np.isnan(psnr) else (f"{psnr:.1f}", "k" if psnr > (low + high) / 2 else "w")
             heat.axes.text(column, row, text, color=ink, fontsize=8, ha="center", va="center")
     sheet.scale(box, error_image, ERROR_LABEL, "max")
     sheet.scale(heat_box, heat, "Y PSNR (dB)")

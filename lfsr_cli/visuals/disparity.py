@@ -94,9 +94,11 @@ class Star:
         guesses = []
         for end in (arm[-1] for arm in self.arms):
             if end[0] == self.posed.centre[0] or end[1] == self.posed.centre[1]:
-                motion = flow.calc(to_bytes(self.centre), to_bytes(self.views[end]), None)[:height, :width, ::-1]
+                motion = flow.calc(to_bytes(self.centre), to_bytes(self.views[end]), None)  # type: ignore[call-overload]
                 position = self.posed.positions[end]
-                guesses.append((self.posed.offsets[end] - motion) @ position / (position @ position))
+                guesses.append(
+                    (self.posed.offsets[end] - motion[:height, :width, ::-1]) @ position / (position @ position)
+                )
         return guesses
 
     def _equalise(self, disparity: Floats) -> None:

@@ -59,5 +59,5 @@ def depth_figure(name: str, disparity: Floats) -> Sheet:
     image = sheet.map(
         box, disparity, f"{fitted(name)}: central view", cmap="turbo", vmin=far - margin, vmax=near + margin
     )
-    sheet.scale(box, image, "far  ←  disparity (pixels between neighbouring views)  →  near", "both")
+    sheet.scale(box, image, "far  ←  disparity  →  near\n(pixels between neighbouring views)", "both")
     return sheet

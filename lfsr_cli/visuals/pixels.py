@@ -1,6 +1,8 @@
 """Small steps that several pictures share."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from lfsr_cli.lightfield import Pixels, cast
 from lfsr_cli.metrics import luma
 
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]  # float32, which OpenCV's type hints do not carry through
 
 
 def to_screen(pixels: Pixels) -> NDArray[np.uint8]:
@@ -20,7 +22,7 @@ def to_screen(pixels: Pixels) -> NDArray[np.uint8]:
 
 def resample(image: Floats, shift_y: Floats, shift_x: Floats, interpolation: int = cv2.INTER_CUBIC) -> Floats:
     """The image at each pixel plus its shift (H, W), with the edge repeated beyond it."""
-    y, x = np.indices(image.shape[:2], np.float32, sparse=True)
+    y, x = np.arange(image.shape[0], dtype=np.float32)[:, None], np.arange(image.shape[1], dtype=np.float32)
     moved = cv2.remap(image, x + shift_x, y + shift_y, interpolation, borderMode=cv2.BORDER_REPLICATE)
     return moved.reshape(image.shape)
 
@@ -32,4 +34,4 @@ def luma_error(result: Pixels, truth: Pixels) -> Floats:
 
 def error_limit(errors: Sequence[Floats]) -> float:
     """The top of a colour scale that all these errors share: all but the worst half per cent fit on it."""
-    return float(np.ceil(max(2, *(np.percentile(error, 99.5) for error in errors))))
+    return max(2, math.ceil(max(np.percentile(error, 99.5) for error in errors)))

@@ -21,7 +21,7 @@ class PosedField:
     @classmethod
     def regular(cls, field: LightField) -> "PosedField":
         """For cameras on a perfect square grid."""
-        steps = np.stack(np.indices(field.grid), -1) - np.array(field.grid) // 2
+        steps = np.moveaxis(np.indices(field.grid), 0, -1) - np.array(field.grid) // 2
         return cls(field, steps.astype(np.float32), np.zeros(steps.shape, np.float32))
 
     @property

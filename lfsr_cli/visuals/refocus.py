@@ -40,10 +40,11 @@ def _average(posed: PosedField, disparities: Sequence[float], weights: Floats) -
             lines, columns = _inside(field.size[0], shift_y) * weights[place], _inside(field.size[1], shift_x)
             total += _translate(view, shift_y, shift_x) * np.outer(lines, columns)[..., None]
             covered.append((lines, columns))
-    return [
-        cast((total / sum(np.outer(*sides) for sides in covered)[..., None]).clip(0, 1), field.dtype)
-        for total, covered in zip(sums, coverage, strict=True)
-    ]
+    pictures = []
+    for total, covered in zip(sums, coverage, strict=True):
+        lines, columns = map(np.array, zip(*covered, strict=True))
+        pictures.append(cast((total / (lines.T @ columns)[..., None]).clip(0, 1), field.dtype))
+    return pictures
 
 
 def _inside(length: int, shift: float) -> Floats:

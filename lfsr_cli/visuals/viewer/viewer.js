@@ -214,7 +214,11 @@ function listen() {
   });
   canvas.addEventListener("pointerup", (event) => {
     if (!event.isPrimary) return;
-    if (drag && !drag.moved) focusOn(disparityAt(state.pointer));
+    if (drag && !drag.moved) {
+      // Through a pinhole, focusing would seem to do nothing.
+      if (element("aperture").valueAsNumber === 0) element("aperture").value = element("aperture").defaultValue;
+      focusOn(disparityAt(state.pointer));
+    }
     drag = null;
   });
   canvas.addEventListener("pointercancel", () => (drag = null));
