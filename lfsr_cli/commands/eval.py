@@ -29,7 +29,7 @@ PUBLISHED = "Published protocol: stored orientation, 128 px tiles in float32, an
 
 
 def eval(
-    paths: Annotated[list[Path], typer.Argument(metavar="SCENE...", help="Dense light fields, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="SCENE", help="Dense light fields, or folders of them.")],
     models: options.ModelNames = None,
     results: Annotated[
         list[Path] | None, typer.Option("--result", metavar="DIR", help="Score what another tool made. Repeatable.")
