@@ -14,9 +14,10 @@ from lfsr_cli.rig.tracking import Floats, shrunk
 from lfsr_cli.rig.views import Views
 
 MOST_PLANES = 44
-MOST_CELLS = 2.5e6  # planes × pixels; views are scaled down to fit
+MOST_CELLS = 2e6  # planes × pixels; views are scaled down to fit
 BLOCK = 16  # votes in a square of this side count as one witness
-DECISIVE = 5.0
+DECISIVE = 4.0
+CLEAR_SPAN = 2.5  # pixels of parallax; with less nothing is hidden, and a sensor's fixed noise can pass for a surface
 
 
 def significance(votes: Floats) -> float:
@@ -27,22 +28,25 @@ def significance(votes: Floats) -> float:
     return float(witnesses.sum() / np.sqrt((witnesses**2).sum() + 8))
 
 
-def ground_slope(heights: Floats, disparities: Floats) -> float:
-    """From -1 to 1, by rank: most photos stand on something, so that lower in the picture is nearer."""
-    return float(np.corrcoef(heights.argsort().argsort(), disparities.argsort().argsort())[0, 1])
+def composition(points: Floats, disparities: Floats) -> float:
+    """About -1 to 1: in most photos, what is nearer is lower in the picture, or closer to its middle."""
+    inwards = -np.linalg.norm(points - points.mean(0), axis=1)
+    ranks = np.array([disparities, points[:, 1], inwards]).argsort(1).argsort(1)
+    return 0.8 * float(np.corrcoef(ranks)[0, 1:].sum())
 
 
 def cues(ring: Sequence[Floats], positions: Floats, disparities: Floats) -> list[float]:
     """Aligned grey views whose positions (V, 2) span 1, and some points' disparities -> each cue's significance."""
     lowest, highest = np.percentile(disparities, [0.5, 99.5])
-    margin = 0.25 * (highest - lowest) + 2
+    span = highest - lowest
+    margin = 0.25 * span + 2
     lowest, highest = lowest - margin, highest + margin
     scale = min(1, MOST_PLANES / (highest - lowest), (MOST_CELLS / ring[0].size / (highest - lowest)) ** (1 / 3))
     views = [cv2.GaussianBlur(shrunk(view, round(scale * max(view.shape))), (0, 0), 0.55) for view in ring]
     planes = np.arange(np.floor(lowest * scale), np.ceil(highest * scale) + 1)
-    found = [significance(collision_votes(views, positions, planes))] if len(ring) > 2 else []
+    found = [significance(collision_votes(views, positions, planes))] if len(ring) > 2 and span > CLEAR_SPAN else []
     if not found or abs(found[0]) < DECISIVE:
-        found.append(significance(outline_votes(views, positions, planes)))
+        found.append(significance(outline_votes(views, positions, planes)) * min(1, span / CLEAR_SPAN))
     return found
 
 
@@ -66,4 +70,4 @@ def larger_is_nearer(views: Views, survey: Survey, order: Order) -> float:
     aligned = [warp_view(grey, warp, box, cv2.INTER_CUBIC) for grey, warp in zip(greys, warps, strict=True)]
     extent = np.ptp(survey.positions[ring], axis=0).max() + 1e-9
     found = cues(aligned, survey.positions[ring] / extent, survey.depths * extent)
-    return sum(found) / len(found) ** 0.5 + ground_slope(survey.tracks[survey.reference, :, 1], survey.depths)
+    return sum(found) / len(found) ** 0.5 + composition(survey.tracks[survey.reference], survey.depths)

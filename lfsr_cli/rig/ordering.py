@@ -8,8 +8,6 @@ from lfsr_cli.rig.survey import Survey
 from lfsr_cli.rig.tracking import Floats
 from lfsr_cli.rig.views import Views
 
-# Evidence, in standard deviations, needed to reverse an order that is right in every other way; and any other order.
-TO_OVERRULE, TO_BREAK_A_TIE = 2.0, 0.1
 SMALLEST_SHIFT = 0.5  # pixels
 
 
@@ -22,6 +20,15 @@ def bearings(views: Views, survey: Survey) -> list[tuple[Floats, float]]:
     return parallax + shifts
 
 
+def evidence_to_reverse(views: Views, layout: Layout) -> float:
+    """In standard deviations. An order that is right in every other way deserves the most trust."""
+    if not all((np.diff(layout.order, axis=axis) > 0).all() for axis in (0, 1)):
+        return 0.1
+    if not views.field.ordered:
+        return 1.0
+    return 2.5 if views.count == 2 else 1.5  # a pair has only the noisier cue
+
+
 def find_layout(views: Views, survey: Survey) -> Layout | None:
     """None if the pictures do not show the order."""
     grid, ordered = views.field.grid, views.field.ordered
@@ -30,7 +37,6 @@ def find_layout(views: Views, survey: Survey) -> Layout | None:
     if layout is None:
         return None
     layout = min(layout, layout.reversed(), key=lambda each: int(each.order.argmin()))
-    as_given = all((np.diff(layout.order, axis=axis) > 0).all() for axis in (0, 1))
     by_parallax = judged(layout.order, survey.positions)
     evidence = by_parallax.sign * larger_is_nearer(views, survey, layout.order) if by_parallax.fit > LOOSE_FIT else 0
-    return layout.reversed() if evidence < -(TO_OVERRULE if as_given else TO_BREAK_A_TIE) else layout
+    return layout.reversed() if evidence < -evidence_to_reverse(views, layout) else layout

@@ -10,12 +10,13 @@ import numpy as np
 
 from lfsr_cli.rig.tracking import Floats
 
+Strip = tuple[Sequence[float], Sequence[float]]  # where samples lie, in pixels across and along an edge
+
 EDGES = 1200
-# Strips of samples, in pixels across and along an edge.
-EDGE_STRIP = ([-1.5, -0.5, 0.5, 1.5], [-4, -2, 0, 2, 4])
-SIDE_STRIP = ([2.5, 4, 5.5], [-4.5, -3, -1.5, 0, 1.5, 3, 4.5])
-EDGE_MATCH, SIDE_MATCH = 0.3, 0.45  # 0 for equal strips, 1 for unrelated ones
-SMALLEST_JUMP = 0.5  # pixels
+EDGE_STRIP = ([-1.5, -0.5, 0.5, 1.5], [-3, -1, 1, 3])
+SIDE_STRIPS = (([2.5, 4, 5.5], [-4.5, -3, -1.5, 0, 1.5, 3, 4.5]), ([3, 5.5, 8], [-6, -3.5, -1, 1, 3.5, 6]))
+EDGE_MATCH, SIDE_MATCH = 0.15, 0.35  # 0 for equal strips, 1 for unrelated ones
+SMALLEST_JUMP = 0.6  # pixels
 
 
 def salient_edges(grey: Floats) -> tuple[Floats, Floats]:
@@ -31,9 +32,7 @@ def salient_edges(grey: Floats) -> tuple[Floats, Floats]:
     return points, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-9)
 
 
-def strip_costs(
-    views: Sequence[Floats], centres: Floats, normals: Floats, strip: tuple[Sequence[float], ...]
-) -> Floats:
+def strip_costs(views: Sequence[Floats], centres: Floats, normals: Floats, strip: Strip) -> Floats:
     """Centres (V, E, 2) -> (E,): the share of the strips' variance in which the views disagree."""
     across, along = (steps.reshape(-1, 1).astype(np.float32) for steps in np.meshgrid(*strip))
     x, y = across * normals[:, 0] + along * normals[:, 1], across * normals[:, 1] - along * normals[:, 0]
@@ -44,7 +43,8 @@ def strip_costs(
         ]
     )
     samples -= samples.mean(1, keepdims=True)
-    return (samples.var(0, ddof=1).mean(0) + 1e-7) / ((samples**2).mean((0, 1)) + 1e-7)
+    total, shared = np.einsum("vpe,vpe->e", samples, samples), (samples.sum(0) ** 2).sum(0) / len(views)
+    return (total - shared + 1e-5) / (total * (1 - 1 / len(views)) + 1e-5)
 
 
 def minimum_of(costs: Floats, disparities: Floats) -> tuple[Floats, Floats]:
@@ -64,18 +64,26 @@ def outline_votes(views: Sequence[Floats], positions: Floats, disparities: Float
     costs = np.array([strip_costs(views, points - plane * steps, normals, EDGE_STRIP) for plane in disparities])
     edge, edge_cost = minimum_of(costs, disparities)
     rival = np.where(np.abs(disparities[:, None] - edge) > 2.5, costs, 1).min(0)
+    sure = (edge_cost < EDGE_MATCH) & (rival > 2 * edge_cost)
+    if not sure.any():
+        return np.zeros((0, 3))
+    points, normals, edge = points[sure], normals[sure], edge[sure]
 
-    def side(outward: Floats) -> tuple[Floats, Floats]:
+    def side(outward: Floats, strip: Strip) -> tuple[Floats, Floats]:
         def cost(plane: float) -> Floats:
             slide = (edge - plane)[:, None] * steps
             clearance = -(slide * outward).sum(2).min(0)  # keeps the strip on its side of the edge in every view
-            return strip_costs(views, points - plane * steps + clearance[:, None] * outward, outward, SIDE_STRIP)
+            return strip_costs(views, points - plane * steps + clearance[:, None] * outward, outward, strip)
 
         disparity, lowest = minimum_of(np.array([cost(plane) for plane in disparities]), disparities)
         return edge - disparity, lowest
 
-    (one, one_cost), (other, other_cost) = side(normals), side(-normals)
-    jump, owner = np.where(np.abs(one) > np.abs(other), [one, other], [other, one])
-    matched = (edge_cost < EDGE_MATCH) & (rival > 2 * edge_cost) & (np.maximum(one_cost, other_cost) < SIDE_MATCH)
-    outline = (np.abs(jump) > SMALLEST_JUMP) & (np.abs(owner) < 0.4 * np.abs(jump))
-    return np.column_stack([points, np.sign(jump)])[matched & outline]
+    votes = []
+    for strip in SIDE_STRIPS:
+        (one, one_cost), (other, other_cost) = side(normals, strip), side(-normals, strip)
+        jump, owner = np.where(np.abs(one) > np.abs(other), [one, other], [other, one])
+        outline = (np.abs(jump) > SMALLEST_JUMP) & (np.abs(owner) < 0.4 * np.abs(jump))
+        votes.append(
+            np.column_stack([points, np.sign(jump)])[outline & (np.maximum(one_cost, other_cost) < SIDE_MATCH)]
+        )
+    return np.concatenate(votes)

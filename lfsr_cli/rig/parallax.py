@@ -68,7 +68,8 @@ def translation(shifts: Floats) -> Floats:
 
 def trust(errors: Floats, floor: float) -> Floats:
     """Weights that fade for errors far over the typical one."""
-    return 1 / (1 + (errors / (3 * np.quantile(errors, 0.3) + floor)) ** 2) ** 2
+    typical = np.sort(errors)[len(errors) * 3 // 10]  # half of the tracks may be false
+    return 1 / (1 + (errors / (3 * typical + floor)) ** 2) ** 2
 
 
 def regress(design: Floats, wanted: Floats, weights: Floats, damping: Floats | float = 0.0) -> Floats:
@@ -94,8 +95,9 @@ def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | N
     """Tracks (V, N, 2) with no gaps, scaled to about ±1, of which one pixel is `pixel`."""
     views, count = tracks.shape[:2]
     if start is None:
-        flat = np.zeros(count)
-        warps = np.array([resect(seen, tracks[0], flat, min(freedom, SIMILARITY), pixel)[0] for seen in tracks])
+        warps = np.tile(np.eye(3), (views, 1, 1))
+        if freedom > SHIFT:
+            warps[1:] = [resect(seen, tracks[0], np.zeros(count), SIMILARITY, pixel)[0] for seen in tracks[1:]]
         positions = commonest_direction(warped(warps, tracks), pixel)
     else:
         warps, positions = start.warps.copy(), start.positions
