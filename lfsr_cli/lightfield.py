@@ -16,6 +16,8 @@ Grid = tuple[int, int]  # rows, columns
 Size = tuple[int, int]  # height, width
 Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 from 0 to 1
 
+OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
+
 
 def peak_of(dtype: np.dtype[Any]) -> float:
     """The value that stands for white."""
@@ -29,6 +31,22 @@ def cast(pixels: Pixels, dtype: DTypeLike) -> Pixels:
         return pixels
     scaled = pixels.astype(np.float32) * np.float32(peak_of(target) / peak_of(pixels.dtype))
     return (np.rint(scaled).clip(0, peak_of(target)) if target.kind == "u" else scaled).astype(target, copy=False)
+
+
+def pixel_type(views: Pixels, subject: object) -> np.dtype[Any]:
+    """What the numbers stand for. A wider type that holds 8- or 16-bit levels is read as those."""
+    if views.dtype.kind == "u" and views.itemsize <= 2:
+        return views.dtype.newbyteorder("=")
+    if views.dtype.kind not in "uif":
+        raise LfsrError(f"{subject} holds {views.dtype} values. Save it as uint8, uint16, or floats from 0 to 1.")
+    low, high = float(views.min()), float(views.max())
+    if not np.isfinite([low, high]).all():
+        raise LfsrError(f"{subject} holds NaN or infinite values. Replace them, for instance with numpy.nan_to_num.")
+    if views.dtype.kind == "f" and low >= -OVERSHOOT and high <= 1 + OVERSHOOT:
+        return np.dtype(np.float32)
+    if low >= 0 and high <= 65535 and all((views[place] % 1 == 0).all() for place in np.ndindex(views.shape[:2])):
+        return np.dtype(np.uint8 if high <= 255 else np.uint16)
+    raise LfsrError(f"{subject} has values from {low:g} to {high:g}, so white is unknown. Scale them to 0 to 1.")
 
 
 def scene_name(source: Path | None) -> str:
@@ -57,10 +75,13 @@ class LightField:
         """Wrap a (rows, columns, H, W) or (rows, columns, H, W, C) array."""
         if views.ndim == 4:
             views = views[..., None]
-        if views.ndim != 5 or views.shape[4] not in (1, 3):
+        if views.ndim != 5 or views.shape[4] not in (1, 3) or views.size == 0:
             raise LfsrError(f"the array has shape {views.shape}. Reshape it to (rows, columns, H, W, 1 or 3).")
         rows, columns, height, width, channels = views.shape
-        return cls((rows, columns), (height, width), channels, views.dtype, lambda r, c: views[r, c], source)
+        dtype = pixel_type(views, source or "the array")
+        return cls(
+            (rows, columns), (height, width), channels, dtype, lambda r, c: np.asarray(views[r, c], dtype), source
+        )
 
     @property
     def name(self) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import prod
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
 ARRAY_SUFFIXES = {".npy", ".mat", ".h5", ".hdf5"}
 VARIABLE = "LF"
 MAT_BYTES = 2**31 - 1024  # MATLAB loads no larger variable from a version 5 file
-OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
 
 Shape = tuple[int, ...]
 
@@ -27,9 +26,8 @@ def read_array(path: Path, grid: Grid | None) -> LightField:
         views = stored.reshape(views_shape(stored.shape, grid, path))
     # A second or fourth channel is a weight, as LFToolbox stores it.
     views = views[..., : 3 if views.shape[4] >= 3 else 1]
-    dtype = pixel_type(views, path)
     field = LightField.from_array(views, path)
-    return replace(field, dtype=dtype, view=lambda r, c: np.array(views[r, c], dtype, order="C"), layout=suffix[1:])
+    return replace(field, view=lambda r, c: np.array(field.view(r, c), order="C"), layout=suffix[1:])
 
 
 def load_variable(path: Path, grid: Grid | None) -> Pixels:
@@ -65,7 +63,8 @@ def views_shape(shape: Shape, grid: Grid | None, path: Path) -> Shape:
     if len(full) == 4:
         full = (*full, 1)
     stack = len(full) == 5 and full[3] <= 4 and full[4] == 1  # (views, H, W, C), taken for grey views
-    if len(full) != 5 or 0 in full or full[4] > 4 or stack or prod(full[:2]) > prod(full[2:4]):
+    unlikely = (stack or prod(full[:2]) > prod(full[2:4])) and full[:2] != grid
+    if len(full) != 5 or 0 in full or full[4] > 4 or unlikely:
         raise LfsrError(
             f"{path} has shape {shape}, not (rows, columns, H, W[, C]). "
             "Reorder its axes; for a stack of views, add --grid ROWSxCOLUMNS."
@@ -73,22 +72,6 @@ def views_shape(shape: Shape, grid: Grid | None, path: Path) -> Shape:
     check_grid((full[0], full[1]), path)
     check_size((full[2], full[3]), f"each view of {path}")
     return full
-
-
-def pixel_type(views: Pixels, path: Path) -> np.dtype[Any]:
-    """What the numbers stand for. A wider type that holds 8- or 16-bit levels is read as those."""
-    if views.dtype.kind == "u" and views.itemsize <= 2:
-        return views.dtype.newbyteorder("=")
-    if views.dtype.kind not in "uif":
-        raise LfsrError(f"{path} holds {views.dtype} values. Save it as uint8, uint16, or floats from 0 to 1.")
-    low, high = float(views.min()), float(views.max())
-    if not np.isfinite([low, high]).all():
-        raise LfsrError(f"{path} holds NaN or infinite values. Replace them, for instance with numpy.nan_to_num.")
-    if views.dtype.kind == "f" and low >= -OVERSHOOT and high <= 1 + OVERSHOOT:
-        return np.dtype(np.float32)
-    if low >= 0 and high <= 65535 and all((views[place] % 1 == 0).all() for place in np.ndindex(views.shape[:2])):
-        return np.dtype(np.uint8 if high <= 255 else np.uint16)
-    raise LfsrError(f"{path} has values from {low:g} to {high:g}, so white is unknown. Scale them to 0 to 1.")
 
 
 def stored_shape(stream: ViewStream) -> Shape:

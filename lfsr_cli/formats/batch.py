@@ -70,6 +70,11 @@ def run_scene(name: str, source: Path, out: Path, work: Work, settings: Mapping[
         return Outcome(name, "failed", {"error": f"{source}: {type(error).__name__}: {' '.join(str(error).split())}"})
 
 
+def shown(options: Mapping[str, Any], key: str) -> str:
+    value = options.get(key)
+    return "unset" if value is None else "x".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def is_done(out: Path, stamp: Stamp) -> bool:
     """Whether this very result is there. Another result is neither kept in silence nor replaced unasked."""
     if is_unfinished(out) or (manifest := read_manifest(out)) is None:
@@ -77,7 +82,9 @@ def is_done(out: Path, stamp: Stamp) -> bool:
     before, now = manifest.get("options") or {}, stamp["options"]
     files = [out / name for name in manifest["files"]]
     if changed := [key for key in {**now, **before} if before.get(key) != now.get(key)]:
-        cause = f"was made with {changed[0]} {before.get(changed[0])}, not {now.get(changed[0])}"
+        cause = (
+            f"was made with --{changed[0].replace('_', '-')} {shown(before, changed[0])}, not {shown(now, changed[0])}"
+        )
     elif manifest.get("input_fingerprint") != stamp["input_fingerprint"]:
         cause = "was made from another input, or from this one before it changed"
     elif not all(map(Path.is_file, files)) or sum(file.stat().st_size for file in files) != manifest.get("bytes"):

@@ -5,7 +5,7 @@ course in every macro-pixel. In a mosaic the picture repeats, one view's width f
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ SMALLEST_VIEW = 12
 LARGEST_SIDE = 65
 PERIOD_PENALTY = 2.0  # on each phase's mean, in units of the Bayesian information criterion
 LEAST_RIPPLE = 0.15  # of the difference between one macro-pixel and the next
+FAINT_RIPPLE = 0.04
 LEAST_RIPPLE_IN_BLOCKS = 0.45  # for the periods that a sensor or a lossy codec gives to any picture
 SENSOR_BLOCK, CODEC_BLOCK = 2, 16
 MOST = 0.6  # of the ripple's variance; half the true period explains under 0.5
@@ -32,11 +33,11 @@ class Packing(NamedTuple):
 def detect_packing(image: Pixels, lossy: bool) -> Packing | None:
     """The packing that the pixels bear out, if any. With a side of 1, only one axis does, and it is a mere hint."""
     lines = sample_lines(image.swapaxes(0, 1)), sample_lines(image)
-    side = partial(macro_pixel_side, block=CODEC_BLOCK if lossy else SENSOR_BLOCK)
-    found = [
-        Packing(layout, (count(lines[0]), count(lines[1])))
-        for layout, count in (("macpi", side), ("mosaic", tile_count))
-    ]
+    block = CODEC_BLOCK if lossy else SENSOR_BLOCK
+    sides = [macro_pixel_side(axis, block, LEAST_RIPPLE) for axis in lines]
+    if min(sides) == 1 < max(sides):  # once one axis shows macro-pixels, a faint ripple will do for the other
+        sides[sides.index(1)] = macro_pixel_side(lines[sides.index(1)], block, FAINT_RIPPLE)
+    found = Packing("macpi", (sides[0], sides[1])), Packing("mosaic", (tile_count(lines[0]), tile_count(lines[1])))
     best = max(found, key=lambda packing: sum(side > 1 for side in packing.grid))
     return best if best.grid != (1, 1) else None
 
@@ -52,32 +53,38 @@ def step(lines: Pixels, lag: int) -> Pixels:
     return np.abs(lines[:, lag:] - lines[:, :-lag]).mean(axis=0)
 
 
+def kinks(lines: Pixels) -> Pixels:
+    """How far each step departs from those either side. It shows a macro-pixel's end when only the sign changes."""
+    return np.pad(np.abs(np.diff(lines, 3, axis=1)).mean(axis=0) / 4, 1, mode="mean")
+
+
 def folded(values: Pixels, period: int) -> Pixels:
     """The mean at each place in the period."""
     phases = np.arange(len(values)) % period
     return np.bincount(phases, values) / np.bincount(phases)
 
 
-def macro_pixel_side(lines: Pixels, block: int) -> int:
+def macro_pixel_side(lines: Pixels, block: int, least_ripple: float) -> int:
     width = lines.shape[1]
     if width < 2 * SMALLEST_VIEW:
         return 1
     difference = cache(lambda lag: step(lines, lag).mean())
     periods = [period for period in range(1, width // 2 + 1) if width % period == 0]
     possible = [side for side in periods[1:] if side <= LARGEST_SIDE and width // side >= max(side, SMALLEST_VIEW)]
-    steps = step(lines, 1)
-    period = ripple_period(steps, periods, difference)
-    if period in possible:
+    found = {1}
+    for steps in (step(lines, 1), kinks(lines)):
+        period = ripple_period(steps, periods, difference)
+        found.add(period)
         course = folded(steps, period)
-        # The step out of a macro-pixel is its largest or, between dark views, its smallest.
-        aligned = min(course.max() - course[-1], course[-1] - course.min()) <= np.ptp(course) / 4
-        least = LEAST_RIPPLE_IN_BLOCKS if block % period == 0 else LEAST_RIPPLE
-        if np.ptp(course) > least * difference(period):
+        least = LEAST_RIPPLE_IN_BLOCKS if block % period == 0 else least_ripple
+        if period in possible and np.ptp(course) > least * difference(period):
+            # The step out of a macro-pixel is its largest or, between dark views, its smallest.
+            aligned = min(course.max() - course[-1], course[-1] - course.min()) <= np.ptp(course) / 4
             return period if aligned else 1
     # With wide parallax every step is large, but a pixel is still like the next one of its own view.
     for side in possible:
         nearer = difference(side) < OWN_VIEW * min(difference(side - 1), difference(side + 1))
-        if nearer and {period, ripple_period(step(lines, side), periods, difference)} <= {1, side}:
+        if nearer and {*found, ripple_period(step(lines, side), periods, difference)} <= {1, side}:
             return side
     return 1
 

@@ -26,6 +26,7 @@ def read_views(files: list[Path], grid: Grid | None, check: bool) -> LightField:
         raise LfsrError(f"{folder} holds {len(files):,} views, past the limit of {MAX_VIEWS:,}. Keep fewer.")
     headers = {file: read_header(file) for file in files}
     names = arrange(without_thumbnail(headers))
+    names = names._replace(ordered=names.ordered or len(names.files) > MOST_LOOSE_PHOTOS)
     row = open_views(names.files, headers.__getitem__)
     if grid and (grid != names.grid if names.placed else prod(grid) != len(names.files)):
         held = "{}×{}".format(*names.grid) if names.placed and names.grid else len(names.files)
@@ -56,7 +57,7 @@ def without_thumbnail(headers: dict[Path, Header]) -> list[Path]:
 def counted_grid(row: LightField, names: Arrangement) -> tuple[Grid, bool]:
     """The grid of views whose names only count, and whether they are in its order."""
     count, distance = len(names.files), distances(row)
-    if not names.ordered and count <= MOST_LOOSE_PHOTOS:
+    if not names.ordered:
         return names.grid or row.grid, False
     if grid := evident_grid(count, distance):
         return grid, True

@@ -7,6 +7,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ CODECS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")
 EIGHT_BIT_SUFFIXES = {".jpg", ".jpeg", ".webp", ".bmp"}
 LABEL_KEY = "lfsr"
 PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk
+MOST_PIXELS_A_BYTE = 8 * 1032  # one bit a pixel, at the best ratio that deflate can reach
 PPM_PEAK = re.compile(rb"P[56](?:(?:\s|#[^\n]*\n)+(\d+)){3}")
 JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 ENCODER_SETTINGS = {
@@ -36,7 +38,7 @@ ENCODER_SETTINGS = {
 }
 
 Image.MAX_IMAGE_PIXELS = MAX_IMAGE_PIXELS  # Pillow's own limit is below a large MacPI
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `check_size` refuses those
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|\w+Plugin)$")  # of vast or broken files, which get an error
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a failure is reported once, by its caller
 
 
@@ -86,7 +88,9 @@ def decode_image(path: Path, grey: bool | None = None) -> Pixels:
     grey = header.grey if grey is None else grey
     with reading(path):
         data = path.read_bytes()
-        # Checksums catch a broken PNG before libpng prints its own complaint.
+        # Length and checksums catch a broken PNG before libpng takes memory for it and prints its own complaint.
+        if data.startswith(b"\x89PNG") and prod(header.size) > MOST_PIXELS_A_BYTE * len(data):
+            raise damaged(path)
         Image.open(io.BytesIO(data), formats=CODECS).verify()
         flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)

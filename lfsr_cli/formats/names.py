@@ -18,7 +18,7 @@ BY_PRODUCT = re.compile(
     r"(?<![a-z])(depth(map)?|disp(arity)?|mask|thumb(nail)?|preview|normal|conf(idence)?|objectid|epi)s?(?![a-z])"
 )
 CAMERA = re.compile(r"^_?(img|mvimg|dsc[a-z]?|pxl|dji|gopr|sam|mg|p)[_-]?e?\d{4}|(19|20)\d\d([-_.]?[0-3]\d){2}")
-COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)_?#.*(?<![a-z])(y|r|row)_?#")
+COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)_?-?\d.*(?<![a-z])(y|r|row)_?-?\d")
 JPEG_PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m")
 ROW_WORDS = {"top": 0, "upper": 0, "bottom": 2, "lower": 2}
 COLUMN_WORDS = {"left": 0, "right": 2}
@@ -77,7 +77,7 @@ def arrange(files: list[Path]) -> Arrangement:
     files = sorted(files, key=numbers)
     fields = list(zip(*map(numbers, files), strict=True))
     varying = [field for field in fields if len(set(field)) > 1]
-    column_first = COLUMN_FIRST.search(pattern(files[0])) or JPEG_PLENO.fullmatch(files[0].name.lower())
+    column_first = COLUMN_FIRST.search(plain(files[0])) or JPEG_PLENO.fullmatch(files[0].name.lower())
     pairs = [list(zip(*(pair[::-1] if column_first else pair), strict=True)) for pair in pairwise(varying)]
     for places in pairs:
         if len(set(places)) == len(files) and not gaps(places):

@@ -13,7 +13,7 @@ from lfsr_cli.formats.limits import check_grid, check_size, dimensions
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, cast
 
 PACKINGS = ("macpi", "mosaic")
-LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+×\d+)")
+LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+)x(\d+)")
 NAMED_AS_PACKED = re.compile(r"eslf|macpi|mosaic|_qs\d+x\d+a", re.IGNORECASE)
 LEAST_PARALLAX = 0.002  # of a view's contrast; below it the "views" are only a regular pattern, such as a chessboard
 
@@ -39,26 +39,29 @@ def encode_packed(stream: ViewStream, layout: str, suffix: str) -> bytes:
     for row, column, pixels in stream.views:
         views[row, column] = cast(pixels, image.dtype)
     data = encode_image(image, suffix)
-    label = f"1 {layout} {stream.grid[0]}x{stream.grid[1]} in {dimensions(size)}"
+    label = f"1 {layout} {stream.grid[0]}x{stream.grid[1]} in {size[0]}x{size[1]}"
     return with_label(data, label) if suffix == ".png" else data
 
 
 def labelled_packing(header: Header) -> Packing | None:
     """What lfsr wrote in the file, unless it has been cropped or scaled since."""
     label = LABEL.fullmatch(header.label)
-    if label and label[4] == dimensions(header.size):
+    if label and (int(label[4]), int(label[5])) == header.size:
         return Packing(label[1], (int(label[2]), int(label[3])))
     return None
 
 
-def is_packed(path: Path, image: Pixels) -> bool:
-    """Whether this image holds a whole light field rather than one view."""
-    packing = detect_packing(image, is_lossy(path))
-    if packing is None or min(packing.grid) == 1:
-        return False
+def packed_axes(path: Path, image: Pixels) -> int:
+    """Along how many axes this image shows a grid of views: 2 for a whole light field, 0 for one view."""
+    if labelled_packing(read_header(path)):
+        return 2
+    if (packing := detect_packing(image, is_lossy(path))) is None:
+        return 0
+    if min(packing.grid) == 1:
+        return 1
     middle_row = as_views(image, packing)[packing.grid[0] // 2].astype(np.float32)
     parallax = np.median(np.abs(np.diff(middle_row, axis=0)).mean(axis=(1, 2, 3)))
-    return bool(0 < LEAST_PARALLAX * middle_row[packing.grid[1] // 2].std() < parallax)
+    return 2 if 0 < LEAST_PARALLAX * middle_row[packing.grid[1] // 2].std() < parallax else 0
 
 
 def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField:

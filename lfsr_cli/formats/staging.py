@@ -162,8 +162,9 @@ def discard_staging(out: Path) -> None:
     """Undo an unfinished move, if there was one. Safe to repeat, should this too be interrupted."""
     new, old = out / STAGING / "new", out / STAGING / "old"
     if (out / JOURNAL).exists():
-        listed = filter(is_inside, reversed(json.loads((out / JOURNAL).read_bytes())))
+        listed = [name for name in reversed(json.loads((out / JOURNAL).read_bytes())) if is_inside(name)]
         move([name for name in listed if (out / name).exists() and not (new / name).exists()], out, new)
+        remove_emptied(listed, out)
         move(files_under(old), old, out)
         (out / JOURNAL).unlink()
     if (out / STAGING).exists():
@@ -180,6 +181,11 @@ def move(names: list[str], origin: Path, destination: Path) -> None:
     for name in names:
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
         (origin / name).replace(destination / name)
-        if "/" in name:
-            with suppress(OSError):
-                (origin / name).parent.rmdir()
+    remove_emptied(names, origin)
+
+
+def remove_emptied(names: list[str], folder: Path) -> None:
+    """Remove the subfolders that held these files, if nothing else is in them."""
+    for parent in {(folder / name).parent for name in names} - {folder}:
+        with suppress(OSError):
+            parent.rmdir()

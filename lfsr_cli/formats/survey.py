@@ -13,10 +13,10 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
 from lfsr_cli.formats.manifest import MANIFEST, contents, is_unfinished, read_manifest
-from lfsr_cli.formats.names import arrange, families, natural_order, without_by_products
+from lfsr_cli.formats.names import arrange, families, natural_order, pattern, without_by_products
 from lfsr_cli.formats.order import thumbnail
-from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, is_packed, labelled_packing
-from lfsr_cli.lightfield import Pixels
+from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, packed_axes
+from lfsr_cli.lightfield import Pixels, scene_name
 
 RAW_SUFFIXES = {".lfp", ".lfr"}
 PHOTO_SUFFIXES = {".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".exr"}
@@ -32,7 +32,7 @@ class Survey(NamedTuple):
 
 
 class Glance(NamedTuple):
-    packed: bool
+    packed_axes: int
     thumbnail: Pixels
 
 
@@ -49,7 +49,8 @@ def survey(folder: Path, layout: str | None = None, out: Path | None = None) -> 
         return Survey(views, [])
     others = without_by_products(with_suffix(entries, ARRAY_SUFFIXES))
     others += [path for path in entries if holds_scene(path) and not is_result(path, entries, out)]
-    previews = bool(others) and {view.stem for view in views} <= {other.stem for other in others}
+    strays = len(views) < 4 and len(set(map(pattern, views))) > 1
+    previews = bool(others) and (strays or {view.stem for view in views} <= set(map(scene_name, others)))
     if views and not previews and not are_packed(views):
         return Survey(views, [])
     if others and layout not in PACKINGS and (previews or len(images) == 1) and not are_packed(images):
@@ -96,28 +97,33 @@ def is_placed(files: list[Path]) -> bool:
 
 def are_packed(images: list[Path]) -> bool:
     """Whether each is a light field of its own, going by the first few that can be decoded."""
-    if is_placed(images) and not all("eslf" in image.name.lower() for image in images):
+    placed = is_placed(images)
+    if placed and "view" in images[0].name.lower():
         return False
-    if all(NAMED_AS_PACKED.search(image.name) for image in images):
+    if not placed and all(NAMED_AS_PACKED.search(image.name) for image in images):
         return True
     seen: list[Glance] = []
     for image in images:
         with suppress(LfsrError, OSError):
             seen.append(glance(image, image.stat().st_mtime_ns))
-        alike = len(seen) == 2 and np.abs(seen[0].thumbnail - seen[1].thumbnail).mean() < UNRELATED
-        if alike or len(seen) == GLANCES or sum(each.packed for each in seen) == 2:
-            break
-    packed = sum(each.packed for each in seen)
-    # Views of one scene look alike, so among unrelated pictures one clear case is enough.
-    return packed > 0 and (packed == len(seen) or not alike)
+        axes = [each.packed_axes for each in seen]
+        if placed and min(axes, default=2) < 2:  # only plain evidence overrules such names
+            return False
+        if len(seen) == 2 and np.abs(seen[0].thumbnail - seen[1].thumbnail).mean() < UNRELATED:
+            return not placed and min(axes) == 2
+        # Views of one scene look alike, so among unrelated pictures little evidence is needed.
+        if len(seen) >= 2 and sum(axes) >= 2:
+            return True
+        if len(seen) == GLANCES:
+            return False
+    return sum(each.packed_axes for each in seen) >= 2
 
 
 @lru_cache(GLANCES)
 def glance(image: Path, version: int) -> Glance:
     """Kept, as a folder is surveyed once to see whether it is a batch and again to read it."""
     pixels = decode_image(image)
-    packed = labelled_packing(read_header(image)) is not None or is_packed(image, pixels)
-    return Glance(packed, thumbnail(cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)))
+    return Glance(packed_axes(image, pixels), thumbnail(cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)))
 
 
 def holds_scene(path: Path) -> bool:

@@ -1,0 +1,114 @@
+"""A folder of scenes is many jobs, of which one may fail and any may be done already."""
+
+import json
+
+import numpy as np
+import pytest
+from formats.samples import macro_pixels, mosaic, save, save_views, scene, snapshot
+
+from lfsr_cli import formats
+from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import LightField
+
+
+def four_macpis(folder, name="IMG_000{}.png"):
+    for seed in range(4):
+        save(folder / name.format(seed), macro_pixels(scene(seed=seed)))
+    return folder
+
+
+def statuses(outcome):
+    return [result["status"] for result in json.loads(outcome.stdout)["results"]]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "0 1 2 3",
+        "IMG_0001_eslf IMG_0002_eslf IMG_0003_eslf IMG_0004_eslf",
+        "bikes flowers fountain stone",
+        "cars_1 cars_2 cars_3 flowers_1",
+        "cars_1 cars_2 flowers_1 flowers_2",
+        "scene_1_1 scene_1_2 scene_2_1 scene_2_2",
+        "occlusions_1 occlusions_2 occlusions_9 occlusions_10",
+    ],
+)
+@pytest.mark.parametrize("pack", [macro_pixels, mosaic])
+def test_four_light_fields_are_a_batch_not_a_two_by_two(tmp_path, names, pack):
+    for seed, name in enumerate(names.split()):
+        save(tmp_path / f"{name}.png", pack(scene(seed=seed)))
+    assert list(formats.find_batch(tmp_path).scenes) == names.split()
+    with pytest.raises(LfsrError, match="holds 4 light fields"):
+        formats.read(tmp_path)
+
+
+def test_macpis_that_show_their_grid_along_one_axis_only_are_still_a_batch(tmp_path):
+    for seed in range(4):  # a wall that moves a third of a pixel a view makes three rows of views look like one picture
+        save(tmp_path / f"{seed}.png", macro_pixels(scene(seed=seed, wall_share=0.5)))
+    with pytest.raises(LfsrError, match="not certain"):
+        formats.read(tmp_path / "0.png")
+    assert len(formats.find_batch(tmp_path).scenes) == 4
+
+
+def test_copies_of_one_macpi_are_a_batch_too(tmp_path):
+    for count in range(4):
+        save(tmp_path / f"{count}.png", macro_pixels(scene()))
+    assert len(formats.find_batch(tmp_path).scenes) == 4
+    assert formats.read(tmp_path, layout="views").grid == (2, 2)
+
+
+def test_scenes_of_every_kind_share_a_batch_and_previews_are_not_scenes(tmp_path):
+    save_views(tmp_path / "desk v1.2", scene())
+    np.save(tmp_path / "garden.npy", scene())
+    formats.write(LightField.from_array(scene()), tmp_path / "garden.mat")
+    for name in ("desk v1.2.png", "garden.png"):
+        save(tmp_path / name, scene()[0, 0])
+    (tmp_path / "docs").mkdir()
+    batch = formats.find_batch(tmp_path)
+    assert list(batch.scenes) == ["desk v1.2", "garden_mat", "garden_npy"]
+    assert batch.ignored == ("desk v1.2.png", "docs", "garden.png")
+
+
+def test_a_bad_scene_does_not_stop_the_rest_and_a_rerun_does_only_what_is_left(tmp_path, lfsr):
+    source, out = four_macpis(tmp_path / "in"), tmp_path / "out"
+    whole = (bad := source / "IMG_0000.png").read_bytes()
+    bad.write_bytes(whole[:2000])
+    first = lfsr("convert", source, out, "--json")
+    assert (first.status, statuses(first)) == (1, ["failed", "done", "done", "done"])
+    assert f"error: {bad} is damaged" in first.stderr and "3 done, 0 skipped, 1 failed: IMG_0000." in first.stderr
+    bad.write_bytes(whole)
+    second = lfsr("convert", source, out, "--json")
+    assert (second.status, statuses(second)) == (0, ["done", "skipped", "skipped", "skipped"])
+    for seed in range(4):
+        assert np.array_equal(formats.read(out / f"IMG_000{seed}").array(), scene(seed=seed))
+
+
+def test_another_result_is_neither_kept_in_silence_nor_replaced_unasked(tmp_path, lfsr):
+    source, out = four_macpis(tmp_path / "in"), tmp_path / "out"
+    lfsr("convert", source, out)
+    save(source / "IMG_0001.png", macro_pixels(scene(seed=9)))
+    (out / "IMG_0002" / "view_00_00.png").unlink()
+    before = snapshot(out)
+    changed = lfsr("convert", source, out, "--json")
+    assert (changed.status, statuses(changed)) == (1, ["skipped", "failed", "failed", "skipped"])
+    assert "before it changed" in changed.stderr and "lost or changed files" in changed.stderr
+    other = lfsr("convert", source, out, "--crop", "3x3")
+    assert other.status == 1 and other.stderr.count("was made with --crop") == 4
+    assert snapshot(out) == before
+    assert statuses(lfsr("convert", source, out, "--crop", "3x3", "--overwrite", "--json")) == ["done"] * 4
+    assert np.array_equal(formats.read(out / "IMG_0001").array(), scene(seed=9)[:, 1:4])
+
+
+@pytest.mark.parametrize("inside", [".", "dense"])
+def test_results_inside_the_input_are_not_scenes_on_a_rerun(tmp_path, lfsr, inside):
+    four_macpis(tmp_path)
+    assert statuses(lfsr("convert", tmp_path, tmp_path / inside, "--json")) == ["done"] * 4
+    assert statuses(lfsr("convert", tmp_path, tmp_path / inside, "--json")) == ["skipped"] * 4
+
+
+def test_a_batch_of_results_is_a_batch(tmp_path, lfsr):
+    lfsr("convert", four_macpis(tmp_path / "in"), tmp_path / "out", "--to", "npy")
+    facts = lfsr("info", tmp_path / "out", "--json").json()
+    assert [(result["scene"], result["grid"]) for result in facts["results"]] == [
+        (f"IMG_000{seed}", [3, 5]) for seed in range(4)
+    ]
