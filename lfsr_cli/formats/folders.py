@@ -31,9 +31,14 @@ def read_views(files: list[Path], grid: Grid | None, check: bool) -> LightField:
     if grid and (grid != names.grid if names.placed else prod(grid) != len(names.files)):
         held = "{}×{}".format(*names.grid) if names.placed and names.grid else len(names.files)
         raise LfsrError(f"{folder} holds {held} views, not {grid[0]}×{grid[1]}. Correct --grid, or leave it out.")
-    grid, ordered = (grid or names.grid, names.ordered) if grid or names.placed else counted_grid(row, names)
+    ordered = names.ordered
+    if not (grid := grid or (names.grid if names.placed else None)):
+        grid, ordered = counted_grid(row, names)
+        if ordered and grid != names.grid:
+            text = f"The pictures in {folder} look like {grid[0]}×{grid[1]} views. If they are not, give --grid."
+            row = replace(row, notes=(text,))
     ignored = tuple(file.name for file in headers.keys() - set(names.files))
-    field = replace(as_grid(row, grid or row.grid), ordered=ordered, ignored=ignored)
+    field = replace(as_grid(row, grid), ordered=ordered, ignored=ignored)
     if not check or not ordered or min(field.grid) == 1:
         return field
     if field.grid == (2, 2):

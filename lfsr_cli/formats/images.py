@@ -24,7 +24,7 @@ CODECS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")
 EIGHT_BIT_SUFFIXES = {".jpg", ".jpeg", ".webp", ".bmp"}
 LABEL_KEY = "lfsr"
 PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk
-MOST_PIXELS_A_BYTE = 8 * 1032  # one bit a pixel, at the best ratio that deflate can reach
+MOST_PIXELS_A_BYTE = 8 * 1032  # one bit a pixel, at the best ratio that deflate can reach; only WebP packs tighter
 PPM_PEAK = re.compile(rb"P[56](?:(?:\s|#[^\n]*\n)+(\d+)){3}")
 JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 ENCODER_SETTINGS = {
@@ -88,8 +88,8 @@ def decode_image(path: Path, grey: bool | None = None) -> Pixels:
     grey = header.grey if grey is None else grey
     with reading(path):
         data = path.read_bytes()
-        # Length and checksums catch a broken PNG before libpng takes memory for it and prints its own complaint.
-        if data.startswith(b"\x89PNG") and prod(header.size) > MOST_PIXELS_A_BYTE * len(data):
+        # Length and checksums catch a broken file before its decoder takes memory for it and prints a complaint.
+        if not data.startswith(b"RIFF") and prod(header.size) > MOST_PIXELS_A_BYTE * len(data):
             raise damaged(path)
         Image.open(io.BytesIO(data), formats=CODECS).verify()
         flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)

@@ -78,7 +78,10 @@ def check_order(field: LightField) -> None:
             continue
         margin = max(0, length - PROBED_SPAN + 1) // 2
         first, last = ((lines // 2 - 1) * across + step * along for step in (margin, length - 1 - margin))
-        if is_crossed(distance, (first, last, first + across, last + across)):
+        if not is_crossed(distance, (first, last, first + across, last + across)):
+            continue
+        # A repeating texture can match across the grid too, but then it also matches along one line.
+        if length == 3 or distance(first, last + across) < CLEARLY_NEARER * distance(first, last):
             raise LfsrError(
                 f"{field.source}: neighbouring views do not follow one another; every other {word} of the "
                 f"{rows}×{columns} runs backwards. Add --order {order} to mend that, or --order stored to keep it."

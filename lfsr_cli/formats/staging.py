@@ -46,7 +46,7 @@ def check_space(out: Path, needed: float) -> None:
         free = shutil.disk_usage(next(path for path in (out, *out.absolute().parents) if path.exists())).free
     if needed > free:
         raise LfsrError(
-            f"{out} needs about {needed / 1e6:,.0f} MB, but its disk has {free / 1e6:,.0f} MB free. "
+            f"{out} needs about {needed / 1e6:,.1f} MB, but its disk has {free / 1e6:,.1f} MB free. "
             "Free some space, or write elsewhere."
         )
 

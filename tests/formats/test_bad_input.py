@@ -237,6 +237,14 @@ def a_vast_image():
     return claiming_png(Path("a.png"), 25_000), OUT
 
 
+@case("is damaged, cut short")
+def a_small_jpeg_that_claims_to_be_vast():
+    data = bytearray((path := save(Path("a.jpg"), scene()[0, 0])).read_bytes())
+    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 21_000, 21_000)
+    path.write_bytes(data)
+    return path, OUT
+
+
 @case("past the limit of 100 megapixels")
 def vast_views():
     for count in range(4):

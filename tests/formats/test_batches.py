@@ -99,6 +99,16 @@ def test_another_result_is_neither_kept_in_silence_nor_replaced_unasked(tmp_path
     assert np.array_equal(formats.read(out / "IMG_0001").array(), scene(seed=9)[:, 1:4])
 
 
+def test_upscale_skips_what_single_runs_finished_unless_the_model_differs(tmp_path, lfsr):
+    source, out = tmp_path / "in", tmp_path / "out"
+    for seed in range(2):
+        save_views(source / str(seed), scene((2, 2), (64, 80), seed, step=2))
+    assert lfsr("upscale", source / "0", out / "0", "--model", "blend").status == 0
+    assert statuses(lfsr("upscale", source, out, "--model", "blend", "--json")) == ["skipped", "done"]
+    other = lfsr("upscale", source, out, "--model", "flow")
+    assert other.status == 1 and other.stderr.count("was made with --model blend, not flow") == 2
+
+
 @pytest.mark.parametrize("inside", [".", "dense"])
 def test_results_inside_the_input_are_not_scenes_on_a_rerun(tmp_path, lfsr, inside):
     four_macpis(tmp_path)

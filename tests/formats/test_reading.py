@@ -267,6 +267,17 @@ def test_views_of_a_chessboard_are_not_a_batch_of_macpis(tmp_path, square):
     assert np.array_equal(formats.read(save_views(tmp_path, views, "{n}.png"), grid=(2, 2)).array(), views)
 
 
+@pytest.mark.parametrize("period", range(9, 17))
+def test_moving_stripes_are_not_a_serpentine(tmp_path, period):
+    row, column, y, x = np.indices((7, 7, 40, 48))
+    np.save(tmp_path / "a.npy", 0.5 + 0.4 * np.sin(2 * np.pi * (x + y + 2 * (row + column)) / period))
+    assert formats.read(tmp_path / "a.npy").grid == (7, 7)
+
+
+def test_a_grid_that_only_the_pictures_give_is_announced(tmp_path, lfsr):
+    assert "look like 3×5 views" in lfsr("info", save_views(tmp_path, scene(), "{n}.png")).stderr
+
+
 def test_a_blocky_jpeg_is_not_a_macpi(tmp_path):
     blurred = cv2.resize(scene()[0, 0], (320, 256), interpolation=cv2.INTER_CUBIC)
     (tmp_path / "photo.jpg").write_bytes(cv2.imencode(".jpg", blurred, [cv2.IMWRITE_JPEG_QUALITY, 25])[1].tobytes())
