@@ -7,14 +7,6 @@ from torch import Tensor
 from lfsr_cli.models.interface import Window
 
 
-def sampling_grid(flow_y: Tensor, flow_x: Tensor, window: Window, size: tuple[int, int]) -> Tensor:
-    """Flows (..., h, w) from a window's pixels -> places (..., h, w, 2) in images of `size`."""
-    height, width = size
-    y = torch.arange(window.top, window.top + window.height, device=flow_y.device)[:, None] + 0.5
-    x = torch.arange(window.left, window.left + window.width, device=flow_x.device) + 0.5
-    return torch.stack([(x + flow_x) * (2 / width) - 1, (y + flow_y) * (2 / height) - 1], -1)
-
-
 def parallax_grid(disparity: Tensor, step: Tensor, offset: Tensor, window: Window, size: tuple[int, int]) -> Tensor:
     """The places (..., h, w, 2), in images of `size`, at a window's pixels - disparity · step + offset.
 

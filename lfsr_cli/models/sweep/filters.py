@@ -1,0 +1,37 @@
+"""Small fixed filters over the last two axes. Slices are several times as fast as torch's pooling on a CPU."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def _over_neighbours(images: Tensor, combine: Callable[[Tensor, Tensor], Tensor], spacing: int) -> Tensor:
+    height, width = images.shape[-2:]
+    x = F.pad(images.reshape(-1, height, width), (spacing,) * 4, mode="replicate")
+    x = combine(combine(x[:, :height], x[:, spacing:-spacing]), x[:, -height:])
+    return combine(combine(x[..., :width], x[..., spacing:-spacing]), x[..., -width:]).view(images.shape)
+
+
+def local_max(images: Tensor, spacing: int = 1) -> Tensor:
+    """Over 3×3 pixels that lie `spacing` apart."""
+    return _over_neighbours(images, torch.maximum, spacing)
+
+
+def local_min(images: Tensor, spacing: int = 1) -> Tensor:
+    return _over_neighbours(images, torch.minimum, spacing)
+
+
+def local_mean(images: Tensor, spacing: int = 1) -> Tensor:
+    return _over_neighbours(images, torch.add, spacing) / 9
+
+
+def detail(images: Tensor) -> Tensor:
+    """What a blur removes."""
+    return images - local_mean(local_mean(images))
+
+
+def compress(x: Tensor) -> Tensor:
+    """Linear near zero and a square root beyond, so that faint and strong contrast both register."""
+    return x * x.abs().add_(1).rsqrt_()

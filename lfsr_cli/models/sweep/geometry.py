@@ -1,0 +1,106 @@
+"""From the corners' disparity to a target's: cross-check, splat, vote, fill. Always in float32.
+
+Masks are floats of 0 and 1 here, because `torch.where` and `argmin` are not vectorised on a CPU.
+"""
+
+from math import ceil
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from lfsr_cli.models.interface import Cameras, Window, corner_weights
+from lfsr_cli.models.sweep.filters import local_max, local_min
+from lfsr_cli.models.warp import parallax_grid, sample
+
+HOLE = -8192.0  # no estimate: farther than anything
+SAME_SURFACE = 1.0  # estimates this close agree
+FILL_SPACINGS = (1, 2, 4)
+
+
+class Aim(NamedTuple):
+    """Each corner as seen from each of T targets."""
+
+    shares: Tensor  # (T, 4), bilinear
+    steps: Tensor  # (T, 4, 2)
+    offsets: Tensor  # (T, 4, 2)
+
+    @classmethod
+    def at(cls, targets: Tensor, cameras: Cameras) -> "Aim":
+        shares = corner_weights(targets)
+        steps, offsets = (part - (shares[..., None] * part).sum(1, keepdim=True) for part in cameras)
+        return cls(shares, steps, offsets)
+
+
+def positive(x: Tensor) -> Tensor:
+    """1 where x > 0, else 0. It overwrites x."""
+    return x.ceil_().clamp_(0, 1)
+
+
+def seen_from(corner: int, other: int, images: Tensor, disparity: Tensor, cameras: Cameras, mode: str) -> Tensor:
+    """What `other` of the images (4, H, W) holds where the pixels of `corner`, at that disparity (H, W), appear."""
+    height, width = disparity.shape
+    step, offset = (part[other] - part[corner] for part in cameras)
+    grid = parallax_grid(disparity, step, offset, Window(0, 0, height, width), (height, width))
+    return sample(images[other, None, None], grid[None], mode)[0, 0]
+
+
+def cross_checked(disparity: Tensor, cameras: Cameras) -> Tensor:
+    """Disparity (4, H, W), with a HOLE where several corners, and more than confirm it, see through the estimate."""
+    checked = torch.empty_like(disparity)
+    for corner, mine in enumerate(disparity):
+        confirm, see_through = torch.zeros_like(mine), torch.zeros_like(mine)
+        for other in {0, 1, 2, 3} - {corner}:
+            gap = seen_from(corner, other, disparity, mine, cameras, "nearest") - mine
+            confirm += positive(SAME_SURFACE - gap.abs())
+            see_through += positive(-SAME_SURFACE - gap)
+        checked[corner] = mine.masked_fill(see_through > confirm.clamp_(min=1), HOLE)
+    return checked
+
+
+def filled(disparity: Tensor, fallback: Tensor) -> Tensor:
+    """Each HOLE takes the farthest estimate nearby, since what is hidden is background, or else the fallback."""
+    disparity = disparity.lerp(disparity.neg(), positive(HOLE / 2 - disparity))  # a minimum now passes holes over
+    for spacing in FILL_SPACINGS:
+        disparity = disparity.lerp(local_min(disparity, spacing), positive(disparity + HOLE / 2))
+    return disparity.lerp(fallback, positive(disparity + HOLE / 2))
+
+
+def splatted(disparity: Tensor, aim: Aim, window: Window, reach: float) -> Tensor:
+    """Move the corners' disparity (4, H, W) to the targets -> votes (T, 4, h, w). The nearest surface wins a pixel.
+
+    No pixel moves farther than `reach`.
+    """
+    source = window.widened(ceil(reach), disparity.shape[-2:])
+    disparity = source.crop(disparity)
+    # The canvas has a rim of one pixel, which catches whatever lands outside the window.
+    height, width = window.height + 2, window.width + 2
+    y = torch.arange(source.height, device=disparity.device)[:, None] + (source.top - window.top + 1.5)
+    x = torch.arange(source.width, device=disparity.device) + (source.left - window.left + 1.5)
+    steps, offsets = aim.steps[..., None, None], aim.offsets[..., None, None]
+    row = torch.addcmul(y - offsets[:, :, 0], disparity, steps[:, :, 0]).clamp_(0, height - 1).int()
+    column = torch.addcmul(x - offsets[:, :, 1], disparity, steps[:, :, 1]).clamp_(0, width - 1).int()
+    index = column.add_(row, alpha=width).flatten(2).long()
+    canvas = disparity.new_full((*index.shape[:2], height * width), HOLE)
+    canvas.scatter_reduce_(2, index, disparity.flatten(1).expand_as(index), "amax")
+    return canvas.unflatten(2, (height, width))[..., 1:-1, 1:-1]
+
+
+def consensus(votes: Tensor, shares: Tensor) -> Tensor:
+    """Votes (T, 4, h, w) -> the mean (T, 1, h, w) of those near the best-supported one, or a HOLE."""
+    present = positive(votes - HOLE)
+    weight = present * (shares[..., None, None] + 0.05)
+    dissent = 100 * (1 - present)
+    for corner in range(4):
+        dissent.addcmul_(weight[:, corner, None], (votes - votes[:, corner, None]).abs_().clamp_(max=3))
+    best = votes.add(dissent - dissent.amin(1, keepdim=True), alpha=-1e9).amax(1, keepdim=True)
+    gap = votes - best
+    weight *= positive(SAME_SURFACE - gap.abs())
+    return best + (weight * gap).sum(1, keepdim=True) / (weight.sum(1, keepdim=True) + 1e-9)
+
+
+def rival(votes: Tensor, main: Tensor) -> Tensor:
+    """Of the votes in and around each pixel, the one (T, 1, h, w) farthest from `main`: an edge's other side."""
+    lead = (votes - main).mul_(positive(votes - HOLE))
+    ahead, behind = local_max(main + lead.amax(1, keepdim=True)), local_min(main + lead.amin(1, keepdim=True))
+    return behind.lerp(ahead, positive(ahead + behind - 2 * main))

@@ -1,0 +1,109 @@
+"""The network that scores, at each pixel of one corner, how well each plane of disparity explains the others."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.models.sweep.filters import compress, detail
+from lfsr_cli.models.warp import parallax_grid, sample
+
+MIRRORS = ((), (-1,), (-2,), (-2, -1))  # what makes each corner the top-left one
+CONTRAST = 30  # brings typical differences of luma to about 1
+
+
+def conv(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 3, stride, 1)
+
+
+def enlarged(features: Tensor, like: Tensor) -> Tensor:
+    return F.interpolate(features, scale_factor=2)[..., : like.shape[-2], : like.shape[-1]]
+
+
+def plane_differences(corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window) -> Tensor:
+    """The other corners, shifted to `corner` by each plane (P, h or 1, w or 1), less that corner -> (P, 3, h, w)."""
+    height, width = corners.shape[-2:]
+    shifted = []
+    for other in (corner ^ 1, corner ^ 2, corner ^ 3):
+        step, offset = (part[other] - part[corner] for part in cameras)
+        grids = parallax_grid(planes, step, offset, window, (height, width))
+        shifted.append(sample(corners[other].expand(len(planes), 1, -1, -1), grids, "bilinear"))
+    return torch.cat(shifted, 1).sub_(window.crop(corners[corner]))
+
+
+def by_plane(features: Tensor, planes: int) -> Tensor:
+    """(B·P, C, h, w) -> (B, P, h, w, C), with no copy."""
+    return features.permute(0, 2, 3, 1).unflatten(0, (-1, planes))
+
+
+def by_image(volume: Tensor) -> Tensor:
+    """The inverse of `by_plane`."""
+    return volume.flatten(0, 1).permute(0, 3, 1, 2)
+
+
+class AcrossPlanes(nn.Module):
+    """Lets a plane see its two neighbours, the best of all planes and the reference picture."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.neighbours = nn.Conv2d(width, width, (3, 1), padding=(1, 0), bias=False)
+        self.rivals = nn.Conv2d(width, width, 1)
+        self.spread = conv(width, width)
+
+    def forward(self, x: Tensor, planes: int, guide: Tensor) -> Tensor:
+        volume = by_plane(x, planes)
+        shared = self.rivals(volume.amax(1).permute(0, 3, 1, 2)) + guide
+        mixed = self.neighbours(volume.flatten(2, 3).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).view(volume.shape)
+        return self.spread(by_image((mixed + by_plane(shared, 1)).relu_())).add_(x).relu_()
+
+
+class Matcher(nn.Module):
+    """A U-Net over each plane. All planes share the weights, so any range of disparity works."""
+
+    def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 48)) -> None:
+        super().__init__()
+        fine = widths[0]
+        steps = list(zip(widths, widths[1:], strict=False))
+        self.compare = nn.Conv2d(3, 2 * fine, 4, 2, 1, bias=False)
+        self.squeeze = nn.Conv2d(2 * fine, fine, 1)
+        self.guide = nn.Sequential(nn.Conv2d(1, 32, 6, 2, 2), nn.ReLU(), conv(32, 32), nn.ReLU(), conv(32, 3 * fine))
+        self.guide_down = nn.ModuleList(conv(finer, coarser, 2) for finer, coarser in steps)
+        self.down = nn.ModuleList(conv(finer, coarser, 2) for finer, coarser in steps)
+        self.across = nn.ModuleList(AcrossPlanes(width) for width in widths[1:])
+        self.up = nn.ModuleList(conv(coarser, finer) for finer, coarser in steps)
+        self.fine = AcrossPlanes(fine)
+        self.score = conv(fine, 4)
+
+    def forward(self, differences: Tensor, reference: Tensor) -> Tensor:
+        """Differences (B, P, 3, h, w) from a top-left corner (B, 1, h, w), of even sides -> logits (B, P, h, w)."""
+        planes = differences.shape[1]
+        guides = self.guide(compress(CONTRAST * detail(reference))).chunk(3, 1)
+        first_guide, last_guide, gate = (guide.contiguous(memory_format=torch.channels_last) for guide in guides)
+        compared = self.compare((CONTRAST * differences.flatten(0, 1)).contiguous(memory_format=torch.channels_last))
+        x = self.squeeze(compared.abs().log1p_())
+        x = by_image((by_plane(x, planes) + by_plane(first_guide, 1)).relu_())
+        skips, guide = [], first_guide
+        for guide_down, down, across in zip(self.guide_down, self.down, self.across, strict=True):
+            skips.append(x)
+            guide = guide_down(guide.relu())
+            x = across(down(x).relu_(), planes, guide)
+        for up, skip in zip(reversed(self.up), reversed(skips), strict=True):
+            x = (skip + enlarged(up(x), skip)).relu_()
+        x = by_plane(self.fine(x, planes, last_guide), planes) * by_plane(2 * gate.sigmoid(), 1)
+        return F.pixel_shuffle(self.score(by_image(x)), 2).float().reshape(-1, planes, *reference.shape[-2:])
+
+
+def peak(logits: Tensor, bias: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
+    """Logits (B, P, h, w) -> the best plane's fractional index and the belief in it, both (B, h, w).
+
+    The index is the mean over the best plane and its two neighbours. `bias` sways only the choice.
+    """
+    planes = logits.shape[1]
+    belief = (logits.detach() + bias).softmax(1)
+    index = torch.arange(planes, device=logits.device, dtype=logits.dtype)[:, None, None]
+    best = (belief / belief.amax(1, keepdim=True)).floor_().mul_(index).amax(1, keepdim=True)  # argmax, but vectorised
+    around = best + index[:3] - 1
+    inside = around.clamp(0, planes - 1)
+    outside, at = (around - inside).abs(), inside.long()
+    shares = (logits.gather(1, at) - 100 * outside).softmax(1)
+    return (shares * inside).sum(1), (belief.gather(1, at) * (1 - outside)).sum(1)

@@ -1,0 +1,84 @@
+"""Sweep's first lesson: the matcher learns exact disparity from generated scenes."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor
+
+from lfsr_cli.models.interface import Window
+from lfsr_cli.models.sweep import Sweep
+from lfsr_cli.models.sweep.filters import detail, local_max
+from lfsr_cli.models.sweep.matcher import MIRRORS, peak, plane_differences
+from lfsr_cli.training.lesson import Batch, Lesson
+from lfsr_cli.training.sweep_scenes import DATA, Shot, random_shot
+
+REACHES = (3, 6, 10, 6)  # in turn, since a batch shares its number of planes
+MARGIN = 12  # pixels by which a scene is wider than a patch
+SUBPIXEL_WEIGHT = 2.0
+
+
+class Matching(Lesson):
+    """Each batch draws from a pool of `pool` scenes, which a new one enters for every `reuse` examples."""
+
+    def __init__(
+        self,
+        model: Sweep,
+        *,
+        seed: int,
+        rank: int,
+        batch: int = 6,
+        patch: int = 48,
+        pool: int = 400,
+        reuse: int = 10,
+        photos: bool = True,
+    ) -> None:
+        super().__init__()
+        self.matcher = model.matcher
+        self.data = DATA
+        self.seed, self.rank, self.batch_size, self.patch = seed, rank, batch, patch
+        self.pool, self.reuse, self.photos = pool, reuse, photos
+        self.scene = lru_cache(2 * len(REACHES) * pool)(self._scene)
+
+    def _scene(self, turn: int, index: int) -> Shot:
+        rng = np.random.default_rng([self.seed, self.rank, 0, turn, index])
+        return random_shot(rng, self.patch + MARGIN, REACHES[turn], 0, self.photos)
+
+    def _example(self, rng: Generator, shot: Shot, reach: int) -> Batch:
+        corner = int(rng.integers(4))
+        top, left = rng.integers(MARGIN + 1, size=2).tolist()
+        window = Window(top, left, self.patch, self.patch)
+        gains = torch.from_numpy(1 + 0.06 * rng.random() ** 6 * rng.standard_normal((4, 1, 1), np.float32))
+        corners = shot.luma * gains * float(rng.choice([-1, 1]))
+        first = -reach - int(rng.integers(2))
+        planes = torch.arange(first, first + 2 * reach + 2.0)[:, None, None]
+        parts = (
+            plane_differences(corners, shot.cameras, corner, planes, window),
+            window.crop(corners[corner, None]),
+            window.crop(shot.disparity[corner]) - first,
+        )
+        differences, reference, truth = (part.flip(MIRRORS[corner]) for part in parts)
+        if rng.random() < 0.5:
+            return differences[:, [1, 0, 2]].mT, reference.mT, truth.mT
+        return differences, reference, truth
+
+    def batch(self, step: int) -> Batch:
+        rng = np.random.default_rng([self.seed, self.rank, 1, step])
+        lap, turn = divmod(step, len(REACHES))
+        newest = lap * self.batch_size // self.reuse + self.batch_size
+        chosen = rng.integers(max(0, newest - self.pool), newest, self.batch_size).tolist()
+        examples = [self._example(rng, self.scene(turn, index), REACHES[turn]) for index in chosen]
+        return tuple(map(torch.stack, zip(*examples, strict=True)))
+
+    def forward(self, *batch: Tensor) -> Tensor:
+        differences, reference, truth = batch
+        logits = self.matcher(differences, reference)
+        planes = torch.arange(logits.shape[1], device=truth.device)[:, None, None]
+        wanted = (1 - (truth[:, None] - planes).abs()).clamp(min=0)
+        miss = (peak(logits)[0] - truth).abs().clamp(max=1)
+        loss = F.cross_entropy(logits, wanted, reduction="none") + SUBPIXEL_WEIGHT * miss
+        # A wrong disparity shows in the picture only where there is contrast.
+        visibility = 0.4 + (25 * local_max(detail(reference[:, 0]).abs())).clamp(max=1.5)
+        return (visibility * loss).mean()

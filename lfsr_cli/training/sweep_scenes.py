@@ -1,0 +1,55 @@
+"""Generated cells for both of sweep's lessons: varied rigs, known less exactly than they really are."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from lfsr_cli.models.interface import UNIT_SQUARE, Cameras, corner_weights
+from lfsr_cli.scenes.layers import random_layers, view_of
+from lfsr_cli.scenes.sensor import as_luma, develop, with_flaws
+from lfsr_cli.scenes.textures import Floats
+
+DATA = ["generated scenes, textured in part with scikit-image's public-domain and CC0 pictures"]
+
+
+class Shot(NamedTuple):
+    luma: Tensor  # (4 + T, H, W), the corners first
+    disparity: Tensor  # (4 + T, H, W)
+    cameras: Cameras  # as the model is told them
+    targets: Tensor  # (T, 2)
+
+
+def random_positions(rng: Generator) -> Floats:
+    """Mostly the ideal square; otherwise an oblong, a hand-held quadrilateral or a stereo pair."""
+    positions, kind = np.array(UNIT_SQUARE), rng.random()
+    if kind < 0.07:
+        positions[:, rng.integers(2)] = 0.5
+    elif kind < 0.25:
+        axis = rng.integers(2)
+        positions[:, axis] = 0.5 + (positions[:, axis] - 0.5) * (1 - 0.75 * rng.random() ** 2)
+        positions += rng.normal(0, rng.choice([0.01, 0.08]), (4, 2))
+    return positions
+
+
+def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool) -> Shot:
+    """A cell of square views with disparities within ±reach, and views inside it."""
+    told = random_positions(rng)
+    # Half on the usual grid, whose edges matter, and half anywhere.
+    targets = rng.random((target_count, 2))
+    targets[::2] = np.stack(divmod(rng.choice(np.setdiff1d(range(49), [0, 6, 42, 48]), len(targets[::2])), 7), 1) / 6
+    shares = np.concatenate([np.eye(4), corner_weights(torch.from_numpy(targets)).numpy()])
+    _, twin = np.unique(told, axis=0, return_inverse=True)  # a pair's two rows are the same cameras
+    error = rng.random() if rng.random() < 0.35 else 0
+    positions = shares @ (told + rng.normal(0, min(0.03, 0.25 / (reach + 1)) * error, (4, 2))[twin])
+    offsets = shares @ rng.normal(0, 0.2 * error, (4, 2))[twin]
+
+    layers = random_layers(rng, (side, side), reach, photos=photos)
+    softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 2)
+    seen = [view_of(layers, at, (side, side), offset) for at, offset in zip(positions, offsets, strict=True)]
+    grey = with_flaws(rng, np.stack([develop(light, softness)[..., 0] for light, _ in seen]), positions)
+    luma, disparity = as_luma(grey), np.stack([disparity for _, disparity in seen])
+    cameras = Cameras(torch.from_numpy(told).float(), torch.zeros(4, 2))
+    return Shot(torch.from_numpy(luma).float(), torch.from_numpy(disparity), cameras, torch.from_numpy(targets).float())
