@@ -7,19 +7,23 @@ from torch import Tensor
 from lfsr_cli.models.interface import Window
 
 
+def sampling_grid(flow_y: Tensor, flow_x: Tensor, window: Window, size: tuple[int, int]) -> Tensor:
+    """Flows (..., h, w) from a window's pixels -> places (..., h, w, 2) in images of `size`."""
+    height, width = size
+    y = torch.arange(window.top + 0.5, window.top + window.height, device=flow_y.device)[:, None]
+    x = torch.arange(window.left + 0.5, window.left + window.width, device=flow_x.device)
+    at_y, at_x = (y + flow_y) * (2 / height) - 1, (x + flow_x) * (2 / width) - 1
+    # The coordinates stay in separate planes: arithmetic along an innermost axis of 2 is not vectorised.
+    return torch.stack(torch.broadcast_tensors(at_x, at_y), -3).movedim(-3, -1)
+
+
 def parallax_grid(disparity: Tensor, step: Tensor, offset: Tensor, window: Window, size: tuple[int, int]) -> Tensor:
-    """The places (..., h, w, 2), in images of `size`, at a window's pixels - disparity · step + offset.
+    """The `sampling_grid` of the flow offset - disparity · step.
 
     `disparity` (..., h, w) broadcasts against `step` and `offset`, both (..., 2) in (y, x).
     """
-    height, width = size
-    y = torch.arange(window.top + 0.5, window.top + window.height, device=step.device)
-    x = torch.arange(window.left + 0.5, window.left + window.width, device=step.device)
-    at_y = (y[:, None] + offset[..., 0, None, None]) * (2 / height) - 1
-    at_x = (x + offset[..., 1, None, None]) * (2 / width) - 1
-    origin = torch.stack(torch.broadcast_tensors(at_x, at_y), -3)
-    slope = torch.stack([step[..., 1] * (-2 / width), step[..., 0] * (-2 / height)], -1)
-    # The coordinates stay in separate planes: arithmetic along an innermost axis of 2 is not vectorised.
+    origin = sampling_grid(offset[..., 0, None, None], offset[..., 1, None, None], window, size).movedim(-1, -3)
+    slope = torch.stack([step[..., 1] * (-2 / size[1]), step[..., 0] * (-2 / size[0])], -1)
     return torch.addcmul(origin, disparity.unsqueeze(-3), slope[..., None, None]).movedim(-3, -1)
 
 

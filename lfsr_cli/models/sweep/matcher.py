@@ -1,5 +1,7 @@
 """The network that scores, at each pixel of one corner, how well each plane of disparity explains the others."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -63,7 +65,7 @@ class Matcher(nn.Module):
     def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 48)) -> None:
         super().__init__()
         fine = widths[0]
-        steps = list(zip(widths, widths[1:], strict=False))
+        steps = list(pairwise(widths))
         self.compare = nn.Conv2d(3, 2 * fine, 4, 2, 1, bias=False)
         self.squeeze = nn.Conv2d(2 * fine, fine, 1)
         self.guide = nn.Sequential(nn.Conv2d(1, 32, 6, 2, 2), nn.ReLU(), conv(32, 32), nn.ReLU(), conv(32, 3 * fine))
