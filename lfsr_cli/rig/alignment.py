@@ -15,6 +15,7 @@ from lfsr_cli.rig.survey import Survey
 from lfsr_cli.rig.tracking import Floats
 from lfsr_cli.rig.views import Views, kept
 
+FEWEST_POINTS = 24  # resampling takes more proof than an estimate of the rig does
 LARGEST_OFFSET = 0.01  # of the longer side; smaller offsets are left to the model
 LARGEST_FILL = 2.5  # pixels of missing border that are repeated, so that the size can stay
 SAME_FRAME = 0.2  # pixels
@@ -43,9 +44,11 @@ def anchored(warps: Floats, size: tuple[int, int]) -> tuple[int, Floats]:
 def geometry(survey: Survey, order: Order, shape: Shape) -> tuple[Floats, Shape, bool]:
     """Each view's warp (V, 3, 3), the rig after them, and whether it was shot by hand."""
     by_view = np.argsort(order.ravel())
-    if not survey.turned and (knock := undo_knock(shape, survey.tolerance)):
-        return translation(knock[1].reshape(-1, 2)[by_view]), knock[0], False
-    if not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
+    if knock := undo_knock(shape, survey.tolerance):
+        shape, moves = knock
+        if not survey.turned:
+            return translation(moves.reshape(-1, 2)[by_view]), shape, False
+    elif not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
         return translation(np.zeros((order.size, 2))), shape, False
     positions = shape.positions.reshape(-1, 2)[by_view]
     warps = translation(-shape.median_disparity * (positions - positions[survey.reference])) @ survey.warps
@@ -66,6 +69,8 @@ def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dic
 
 def align(views: Views, survey: Survey, order: Order, shape: Shape) -> Alignment | None:
     """None if the views are best left as they are."""
+    if len(survey.depths) < FEWEST_POINTS:
+        return None
     size = views.field.size
     warps, shape, by_hand = geometry(survey, order, shape)
     anchor, warps = anchored(warps, survey.size)

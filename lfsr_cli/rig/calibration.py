@@ -1,5 +1,6 @@
 """From views as they were given to an upright, aligned light field and its cameras."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,13 +11,17 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField
 from lfsr_cli.rig import alignment
 from lfsr_cli.rig.kinship import strangers
-from lfsr_cli.rig.layout import LOOSE_FIT, Order, judged, order_of, orientation_of
-from lfsr_cli.rig.ordering import bearings, find_layout
+from lfsr_cli.rig.layout import Order, judged, lattice, order_of, orientation_of, same_axes
+from lfsr_cli.rig.ordering import arrangement, bearings, find_layout, fit_needed
 from lfsr_cli.rig.orientation import Orientation
+from lfsr_cli.rig.proof import ideal_is_better
 from lfsr_cli.rig.resampling import Box
 from lfsr_cli.rig.shape import Shape, simplest_shape
 from lfsr_cli.rig.survey import Survey, survey_views
-from lfsr_cli.rig.views import SMALLEST_SIDE, Views
+from lfsr_cli.rig.tracking import size_within
+from lfsr_cli.rig.views import SMALLEST_SIDE, WORKING_SIDE, Views
+
+MANY_VIEWS = 25
 
 
 class Cell(NamedTuple):
@@ -85,40 +90,57 @@ def calibrate(
     `max_size` bounds the views' longer side. Without `align`, views are never warped, cropped or retoned.
     """
     stated = None if orientation == "auto" else Orientation.named(orientation)
+    if field.ordered and math.prod(field.grid) > MANY_VIEWS and (rig := by_corners(field, orientation, max_size)):
+        return rig
     views = Views(field, max_size)
     survey = measured(views, allow_unrelated)
-    layout = find_layout(views, survey) if survey and stated is None else None
-    order = layout.order if layout else order_of(stated or Orientation(), field.grid)
-    found = stated or orientation_of(order, field.grid)
-    # An order of shooting is no order to keep: unless one was stated, those views come out upright.
-    shuffled = found is None or (stated is None and not field.ordered and found != Orientation())
-    notes = order_notes(views, order, None if shuffled else found, layout is not None) if stated is None else []
+    given = order_of(stated or Orientation(), field.grid)
+    order, turn, notes = found_order(views, survey) if stated is None else (given, stated, [])
+    if stated is not None and survey and contradicts(views, survey, order):
+        notes.append(f"The pictures do not fit --orientation {orientation}. Leave it out to have it found.")
+        survey = None
 
-    (height, width), view, crop = views.field.size, views.pixels, None
-    if views.field.size != field.size:
-        notes.insert(0, f"Scaled the views from {field.size[1]}×{field.size[0]} to {width}×{height}.")
-    shape = None
+    view, crop, shape = views.pixels, None, None
     if survey:
         shape = shape_of(views, survey, order)
-        if align and (aligned := alignment.align(views, survey, order, shape)):
+        fixed_rig = field.ordered and not survey.turned
+        if fixed_rig and not same_axes(order, given) and ideal_is_better(views, survey, order, shape, given):
+            order, turn, notes, shape = given, Orientation(), [], Shape.ideal(field.grid)
+        elif fixed_rig and ideal_is_better(views, survey, order, shape, order):
+            shape = Shape.ideal(order.shape)._replace(median_disparity=shape.median_disparity)
+        elif align and (aligned := alignment.align(views, survey, order, shape)):
             view, crop, shape = aligned.view, aligned.box, aligned.shape
             notes.append(aligned.note)
         scale = max(views.field.size) / max(survey.size)
         shape = Shape(shape.positions, shape.offsets * scale, shape.median_disparity * scale)
+    if views.field.size != field.size:
+        notes.insert(0, "Scaled the views from {1}×{0} to {3}×{2}.".format(*field.size, *views.field.size))
     size = crop[2:] if crop else views.field.size
     return Rig(
         replace(field, grid=order.shape, size=size, view=lambda r, c: view(int(order[r, c])), ordered=True),
-        found if found and not shuffled else Orientation(),
+        turn or Orientation(),
         shape,
         resampled=crop is not None or size != field.size,
         crop=crop,
-        shuffle=order if shuffled else None,
+        shuffle=order if turn is None else None,
         notes=tuple(notes),
     )
 
 
+def by_corners(field: LightField, orientation: str, max_size: int | None) -> Rig | None:
+    """The rig of a large grid whose corners form a true rectangle, as a plenoptic camera's do. Otherwise None."""
+    corners = field.select(*(sorted({0, side - 1}) for side in field.grid))
+    rig = calibrate(corners, orientation=orientation, max_size=max_size, allow_unrelated=True)
+    if rig.shape is None or rig.crop or rig.shuffle is not None or not rig.shape.is_rectangle:
+        return None
+    upright = rig.orientation.to_upright(Views(field, max_size).field)
+    steps = rig.shape.positions[-1, -1] / np.maximum(np.array(upright.grid[::-1]) - 1, 1)
+    positions = lattice(upright.grid) * steps / steps.max()
+    return replace(rig, field=upright, shape=Shape(positions, 0 * positions, rig.shape.median_disparity * steps.max()))
+
+
 def measured(views: Views, allow_unrelated: bool) -> Survey | None:
-    if views.count == 1 or min(views.grey(0).shape) < SMALLEST_SIDE:
+    if views.count == 1 or min(size_within(views.field.size, WORKING_SIDE)) < SMALLEST_SIDE:
         return None
     survey, kin = survey_views(views)
     if not allow_unrelated and (pair := strangers(views.grey, views.field.grid, kin)):
@@ -136,18 +158,27 @@ def shape_of(views: Views, survey: Survey, order: Order) -> Shape:
         for positions, least_fit in bearings(views, survey)
         if (layout := judged(order, positions)).fit >= least_fit
     ]
-    by_parallax = survey.has_relief and judged(order, survey.positions).fit >= LOOSE_FIT
+    by_parallax = survey.has_relief and judged(order, survey.positions).fit >= fit_needed(views)
     relief = float(survey.depths.std()) if by_parallax else 0.0
     return simplest_shape(believed, survey.shifts[order], relief, survey.tolerance)
 
 
-def order_notes(views: Views, order: Order, found: Orientation | None, shown: bool) -> list[str]:
-    """What to tell the user of an order that was not stated."""
-    if found is None:
-        rows = " / ".join(" ".join(str(view + 1) for view in row) for row in order)
-        return [f"Placed the views by their parallax, row by row from the top left: {rows}."]
-    if found != Orientation():
-        return [f"The views' orientation is {found.name}; the output keeps their order. --orientation overrides this."]
-    if not shown and not views.field.ordered:
-        return ["The pictures do not show where each was taken from, so they are placed in name order, row by row."]
-    return []
+def contradicts(views: Views, survey: Survey, order: Order) -> bool:
+    layout = arrangement(views, survey)
+    return layout is not None and not same_axes(order, layout.order)
+
+
+def found_order(views: Views, survey: Survey | None) -> tuple[Order, Orientation | None, list[str]]:
+    """The upright order, the orientation that the output is to keep if there is one, and what to tell the user."""
+    grid, ordered, upright = views.field.grid, views.field.ordered, Orientation()
+    if (layout := find_layout(views, survey) if survey else None) is None:
+        note = "The pictures do not show where each was taken from, so they are placed in name order, row by row."
+        return order_of(upright, grid), upright, [] if ordered else [note]
+    turn = orientation_of(layout.order, grid)
+    if turn == upright:
+        return layout.order, turn, []
+    if turn is not None and ordered:
+        note = f"The views' orientation is {turn.name}; the output keeps their order. --orientation overrides this."
+        return layout.order, turn, [note]
+    rows = " / ".join(" ".join(str(view + 1) for view in row) for row in layout.order)
+    return layout.order, None, [f"Placed the views by their parallax, row by row from the top left: {rows}."]

@@ -14,7 +14,7 @@ from lfsr_cli.rig.tracking import Floats, shrunk
 from lfsr_cli.rig.views import Views
 
 MOST_PLANES = 44
-MOST_CELLS = 2e6  # planes × pixels; views are scaled down to fit
+MOST_CELLS = 1.8e6  # planes × pixels; views are scaled down to fit
 BLOCK = 16  # votes in a square of this side count as one witness
 DECISIVE = 4.0
 CLEAR_SPAN = 2.5  # pixels of parallax; with less nothing is hidden, and a sensor's fixed noise can pass for a surface

@@ -8,8 +8,9 @@ import numpy as np
 from lfsr_cli.lightfield import Grid
 from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker, shrunk
 
+PLENTY = 0.3  # of the points; chance finds up to a tenth
 THUMBNAIL = 64
-CLEAR_OVERLAY = 0.45  # unrelated photos reach about 0.25
+CLEAR_OVERLAY = 0.6  # unrelated photos reach about 0.25, or more if they hold like shapes
 
 
 def has_structure(grey: Floats) -> bool:
@@ -32,6 +33,8 @@ def move_together(points: Floats, found: Floats) -> bool:
     needed = max(6, 0.03 * len(points))
     if len(places) < needed:
         return False
+    if len(places) > max(20, PLENTY * len(points)):  # in a rolled view, not even neighbours move alike
+        return True
     places, motions = places[:300], motions[:300]
     distances = np.linalg.norm(places[:, None] - places, axis=2)
     nearest = np.where(distances < WINDOW, np.inf, distances).argsort(1)[:, :4]

@@ -44,6 +44,11 @@ def orientation_of(order: Order, grid: Grid) -> Orientation | None:
     return next((each for each in ORIENTATIONS.values() if np.array_equal(order_of(each, grid), order)), None)
 
 
+def same_axes(order: Order, other: Order) -> bool:
+    """Whether two orders differ at most in which way round depth is."""
+    return np.array_equal(order, other) or np.array_equal(order, other[::-1, ::-1])
+
+
 def centred(values: Floats) -> Floats:
     """Values (..., 2) about their mean, with 0 for those unknown."""
     return np.nan_to_num(values - np.nanmean(values.reshape(-1, 2), 0))

@@ -11,10 +11,14 @@ from lfsr_cli.rig.views import Views
 SMALLEST_SHIFT = 0.5  # pixels
 
 
+def fit_needed(views: Views) -> float:
+    """How well a grid must fit the positions that parallax shows."""
+    return LOOSE_FIT if not views.field.ordered or min(views.field.grid) == 1 else FAIR_FIT
+
+
 def bearings(views: Views, survey: Survey) -> list[tuple[Floats, float]]:
     """Whatever may show the cameras' positions (V, 2), best first, each with how well a grid must fit it."""
-    loose = not views.field.ordered or min(views.field.grid) == 1
-    parallax = [(survey.positions, LOOSE_FIT if loose else FAIR_FIT)] if survey.has_relief else []
+    parallax = [(survey.positions, fit_needed(views))] if survey.has_relief else []
     # A flat scene only shifts, which a shaky hand would do too.
     shifts = [(survey.shifts, CLOSE_FIT)] if np.nanmax(np.abs(survey.shifts)) > SMALLEST_SHIFT else []
     return parallax + shifts
@@ -29,14 +33,19 @@ def evidence_to_reverse(views: Views, layout: Layout) -> float:
     return 2.5 if views.count == 2 else 1.5  # a pair has only the noisier cue
 
 
-def find_layout(views: Views, survey: Survey) -> Layout | None:
-    """None if the pictures do not show the order."""
+def arrangement(views: Views, survey: Survey) -> Layout | None:
+    """The views' layout or its reverse. None if the pictures do not show one."""
     grid, ordered = views.field.grid, views.field.ordered
     layouts = (arrange(positions, grid, ordered=ordered, least_fit=fit) for positions, fit in bearings(views, survey))
-    layout = next(filter(None, layouts), None)
-    if layout is None:
+    return next(filter(None, layouts), None)
+
+
+def find_layout(views: Views, survey: Survey) -> Layout | None:
+    if (layout := arrangement(views, survey)) is None:
         return None
     layout = min(layout, layout.reversed(), key=lambda each: int(each.order.argmin()))
     by_parallax = judged(layout.order, survey.positions)
-    evidence = by_parallax.sign * larger_is_nearer(views, survey, layout.order) if by_parallax.fit > LOOSE_FIT else 0
+    if by_parallax.fit < fit_needed(views):
+        return layout
+    evidence = by_parallax.sign * larger_is_nearer(views, survey, layout.order)
     return layout.reversed() if evidence < -evidence_to_reverse(views, layout) else layout

@@ -13,6 +13,8 @@ from lfsr_cli.rig.tracking import Floats
 Strip = tuple[Sequence[float], Sequence[float]]  # where samples lie, in pixels across and along an edge
 
 EDGES = 1200
+SURROUNDINGS = 25
+DOMINANCE = 0.45  # of the strongest edge around; texture beside an outline would vote the wrong way
 EDGE_STRIP = ([-1.5, -0.5, 0.5, 1.5], [-3, -1, 1, 3])
 SIDE_STRIPS = (([2.5, 4, 5.5], [-4.5, -3, -1.5, 0, 1.5, 3, 4.5]), ([3, 5.5, 8], [-6, -3.5, -1, 1, 3.5, 6]))
 EDGE_MATCH, SIDE_MATCH = 0.15, 0.35  # 0 for equal strips, 1 for unrelated ones
@@ -23,9 +25,10 @@ def salient_edges(grey: Floats) -> tuple[Floats, Floats]:
     """Points (E, 2) on the edges that stand out most from their surroundings, and their unit normals."""
     gradient = np.dstack([cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)])
     strength = cv2.GaussianBlur(cv2.magnitude(gradient[..., 0], gradient[..., 1]), (0, 0), 0.7)
-    y, x = np.nonzero((strength >= cv2.dilate(strength, np.ones((3, 3), np.uint8)))[8:-8, 8:-8])
+    peak, rival = (cv2.dilate(strength, np.ones((side, side), np.uint8)) for side in (3, SURROUNDINGS))
+    y, x = np.nonzero(((strength >= peak) & (strength > DOMINANCE * rival))[8:-8, 8:-8])
     y, x = y + 8, x + 8
-    salience = strength[y, x] / (cv2.blur(strength, (21, 21))[y, x] + 0.3 * strength.mean() + 1e-9)
+    salience = strength[y, x] / (cv2.blur(strength, (SURROUNDINGS,) * 2)[y, x] + 0.3 * strength.mean() + 1e-9)
     chosen = np.argsort(-salience)[:EDGES]
     normals = cv2.blur(gradient, (3, 3))[y[chosen], x[chosen]]
     points = np.column_stack([x, y])[chosen].astype(np.float32)

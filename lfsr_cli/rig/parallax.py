@@ -26,7 +26,8 @@ GENERATORS = np.array(
 )
 # A slant added to every depth looks just like stretch and shear, which cameras hardly do: hold those two back.
 RELUCTANCE = np.array([0, 0, 1e-6, 1e-6, 1e-6, 1e-6, 3e-3, 3e-3])
-STEPS = 8
+RESECTION_STEPS, MOST_STEPS = 8, 40
+SETTLED = 0.003  # pixels
 
 
 class Parallax(NamedTuple):
@@ -82,7 +83,7 @@ def regress(design: Floats, wanted: Floats, weights: Floats, damping: Floats | f
 def resect(seen: Floats, places: Floats, depths: Floats, freedom: int, pixel: float) -> tuple[Floats, Floats]:
     """One view's warp and position, from its sight (N, 2) of points whose places and depths are known."""
     warp, weights = np.eye(3), np.ones(len(seen))
-    for _ in range(STEPS):
+    for _ in range(RESECTION_STEPS):
         moved = warped(warp, seen)
         design = np.concatenate([motions_at(moved, freedom), depths[:, None, None] * np.eye(2)], 2)
         amounts = regress(design, places - moved, weights)
@@ -97,49 +98,58 @@ def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | N
     if start is None:
         warps = np.tile(np.eye(3), (views, 1, 1))
         if freedom > SHIFT:
-            warps[1:] = [resect(seen, tracks[0], np.zeros(count), SIMILARITY, pixel)[0] for seen in tracks[1:]]
+            warps[1:] = [resect(seen, tracks[0], np.zeros(count), freedom, pixel)[0] for seen in tracks[1:]]
         positions = commonest_direction(warped(warps, tracks), pixel)
     else:
-        warps, positions = start.warps.copy(), start.positions
+        warps, positions = start.warps, start.positions
     centring = np.kron(np.eye(views) - 1 / views, np.eye(2))
-    for step in range(STEPS + 1):
-        moved = warped(warps, tracks)
+    change = np.inf
+    for step in range(MOST_STEPS + 1):
         direction = centring @ positions.ravel()
         direction /= np.linalg.norm(direction) + 1e-12
+        positions = direction.reshape(views, 2) - direction[:2]
+        # With the median depth at 0, a change of position leaves the shifts alone.
+        median = np.median(np.einsum("vnc,vc->n", warped(warps, tracks), direction.reshape(views, 2)))
+        warps = translation(-median * positions) @ warps
+        moved = warped(warps, tracks)
         unexplained = centring - np.outer(direction, direction)
         stacked = moved.transpose(1, 0, 2).reshape(count, -1)
         depths, residuals = -stacked @ direction, stacked @ unexplained
-        errors = np.linalg.norm(residuals - (step == 0) * np.median(residuals, 0), axis=1) / np.sqrt(2 * views - 3)
-        if step == STEPS:
+        common = np.median(residuals, 0) if step == 0 else 0  # the shifts, which are not fitted yet
+        errors = np.linalg.norm(residuals - common, axis=1) / np.sqrt(2 * views - 3)
+        if step == MOST_STEPS or change < SETTLED * pixel:
             break
         # Gauss-Newton on the other views' warps and positions, with each point's place and depth projected out.
         spread = depths.std() + 0.05 * pixel
         levers = np.broadcast_to((depths / spread)[:, None, None] * np.eye(2), (views, count, 2, 2))
         own = np.concatenate([motions_at(moved, freedom), levers], 3)
         design = np.concatenate([unexplained[:, 2 * v : 2 * v + 2] @ own[v] for v in range(1, views)], 2)
-        reluctance = np.append(RELUCTANCE[:freedom], [0, 0]) * (np.median(errors) / pixel + 0.02)
-        so_far = np.pad(amounts_of(warps[1:])[:, :freedom], ((0, 0), (0, 2))).ravel()
+        reluctance = np.append(RELUCTANCE[:freedom], [0, 0]) * np.clip(np.median(errors) / pixel, 0.02, 0.1)
+        so_far = np.pad((amounts_of(warps[1:]) * (RELUCTANCE > 0))[:, :freedom], ((0, 0), (0, 2))).ravel()
         damping = np.tile(reluctance, views - 1) + 1e-7
         total = regress(design, design @ so_far - residuals, trust(errors, 0.02 * pixel), damping)
         amounts = (total - so_far).reshape(views - 1, -1)
+        change = np.abs(amounts).max()
         warps[1:] = step_of(amounts[:, :freedom]) @ warps[1:]
         warps /= warps[:, 2:, 2:]
-        positions = direction.reshape(views, 2) + np.pad(amounts[:, freedom:], ((1, 0), (0, 0))) / spread
-    positions = direction.reshape(views, 2)
-    places = moved.mean(0) - depths[:, None] * positions[0]
-    return Parallax(warps, positions - positions[0], places, depths, errors)
+        positions[1:] += amounts[:, freedom:] / spread
+    places = moved.mean(0) - depths[:, None] * direction[:2]
+    return Parallax(warps, positions, places, depths, errors)
 
 
 def amounts_of(warps: Floats) -> Floats:
-    """The inverse of `step_of`, (V, 8)."""
-    return np.tensordot(warps - np.eye(3), GENERATORS, ((1, 2), (1, 2))) / (GENERATORS**2).sum((1, 2))
+    """(V, 8): the inverse of `step_of`, less the stretch that any pan or tilt brings with it."""
+    changes = warps - np.eye(3)
+    changes[:, :2, :2] -= warps[:, :2, 2:] @ warps[:, 2:, :2] / 2
+    return np.tensordot(changes, GENERATORS, ((1, 2), (1, 2))) / (GENERATORS**2).sum((1, 2))
 
 
 def commonest_direction(tracks: Floats, pixel: float) -> Floats:
     """Tracks (V, N, 2) -> (V, 2): the way of moving through the views that most points share, give or take a factor."""
     motions = (tracks - tracks.mean(0)).transpose(1, 0, 2).reshape(tracks.shape[1], -1)
     some = motions[:: max(1, len(motions) // 60)]
-    motions = motions - some[np.median(np.abs(some[:, None] - some).sum(2), 1).argmin()]  # from a typical point's
+    crowding = np.sort(np.abs(some[:, None] - some).sum(2), 1)[:, len(some) // 6]
+    motions = motions - some[crowding.argmin()]  # a point with close company is a sound one
     lengths = np.linalg.norm(motions, axis=1)
     longest = np.argsort(lengths)[len(lengths) // 2 :]
     candidates = (motions / (lengths[:, None] + 1e-12))[longest[:: max(1, len(longest) // 100)]]

@@ -21,6 +21,10 @@ class Shape(NamedTuple):
     def ideal(cls, grid: tuple[int, int]) -> "Shape":
         return cls(lattice(grid), np.zeros((*grid, 2)), 0.0)
 
+    @property
+    def is_rectangle(self) -> bool:
+        return not self.offsets.any() and np.allclose(self.positions, rectangle_near(self.positions))
+
 
 def size_of(values: Floats) -> float:
     """The root mean square length of vectors (..., 2)."""

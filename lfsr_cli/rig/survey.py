@@ -11,12 +11,13 @@ from lfsr_cli.rig.kinship import move_together
 from lfsr_cli.rig.layout import lattice
 from lfsr_cli.rig.parallax import HOMOGRAPHY, SHIFT, SIMILARITY, Parallax, fit_parallax, resect, translation
 from lfsr_cli.rig.tracking import Floats, Tracker, shrunk
-from lfsr_cli.rig.views import SMALLEST_SIDE, THREADS, Views
+from lfsr_cli.rig.views import SMALLEST_SIDE, Views
 
-FEWEST_POINTS = 12
-LEVEL = 0.75  # pixels
+FEWEST_POINTS, FEWEST_FOR_TURNS = 12, 40
+CLOSE, LEVEL = 0.25, 0.75  # pixels
 LEVEL_FAVOUR = 1.6
 MOST_KEY_VIEWS = 6
+THREADS = 4
 LARGEST_ERROR = 0.002  # of the longer side; past it, the views fit no rig
 SMALLEST_TURN = 0.25  # pixels of error, at full size, that turned cameras must account for
 SMALLEST_EFFECT = 0.05  # pixels
@@ -83,10 +84,14 @@ def key_views(tracks: Floats, wanted: Sequence[int]) -> list[int]:
 def simplest_fit(tracks: Floats, pixel: float, full_size_pixel: float) -> tuple[Parallax, int]:
     """The fit with shifts alone, unless turning the cameras explains much more; and its freedom."""
     shifted = fit_parallax(tracks, SHIFT, pixel)
-    if shifted.error < SMALLEST_TURN * full_size_pixel or tracks.shape[1] < 40:
+    if shifted.error < SMALLEST_TURN * full_size_pixel or tracks.shape[1] < FEWEST_FOR_TURNS:
         return shifted, SHIFT
-    similar = min((fit_parallax(tracks, SIMILARITY, pixel, start) for start in (None, shifted)), key=lambda f: f.error)
-    projective = fit_parallax(tracks, HOMOGRAPHY, pixel, similar)
+
+    def best_of(freedom: int, simpler: Parallax) -> Parallax:
+        return min((fit_parallax(tracks, freedom, pixel, start) for start in (None, simpler)), key=lambda f: f.error)
+
+    similar = best_of(SIMILARITY, shifted)
+    projective = best_of(HOMOGRAPHY, similar)
     best, freedom = (projective, HOMOGRAPHY) if projective.error < 0.75 * similar.error else (similar, SIMILARITY)
     return (best, freedom) if best.error < 0.5 * shifted.error else (shifted, SHIFT)
 
@@ -120,9 +125,18 @@ def fit_survey(tracks: Floats, keys: list[int], size: Size, scale: float) -> Sur
         positions / extent,
         to_pixels @ warps @ np.linalg.inv(to_pixels),
         fit.error * radius,
-        int((fit.errors * radius < 0.25).sum()),
+        int((fit.errors * radius < CLOSE).sum()),
         freedom != SHIFT,
     )
+
+
+def best_survey(tracks: Floats, keys: list[int], places: Floats, size: Size, scale: float) -> Survey | None:
+    """False matches can outnumber true ones. On a fixed rig most give themselves away, so try without those too."""
+    tracks = tracks[:, seen_by_all(tracks[keys])]
+    level = on_level_rig(tracks[keys], places[keys])
+    fixed = fit_survey(tracks[:, level], keys, size, scale) if level.mean() > 0.2 else None
+    free = fit_survey(tracks, keys, size, scale) if level.mean() < 0.8 or not fixed else None
+    return free if free and (not fixed or free.support > LEVEL_FAVOUR * fixed.support) else fixed
 
 
 def track_views(views: Views, reference: int, side: int) -> tuple[Tracker, Floats]:
@@ -143,24 +157,16 @@ def survey_views(views: Views) -> tuple[Survey | None, set[int]]:
     corners = [0, columns - 1, views.count - columns, views.count - 1]
     wanted = list(dict.fromkeys([reference, *(range(views.count) if views.count <= MOST_KEY_VIEWS else corners)]))
     places = lattice(views.field.grid).reshape(-1, 2)
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(views.grey, wanted))  # decodes them side by side
     kin, longest = {reference}, max(views.grey(reference).shape)
     for side in (longest, longest // 3):  # noise or blur can leave nothing to track at first
         if side < SMALLEST_SIDE:
             break
         tracker, tracks = track_views(views, reference, side)
         kin |= {view for view, found in enumerate(tracks) if move_together(tracker.points, found)}
-        keys = key_views(tracks, wanted)
-        if not keys:
-            continue
-        tracks = tracks[:, seen_by_all(tracks[keys])]
-        # False matches can outnumber true ones. On a fixed rig most give themselves away, so try without them too.
-        level = on_level_rig(tracks[keys], places[keys])
-        trials = [(tracks[:, level], LEVEL_FAVOUR)] * int(level.mean() > 0.2) + [(tracks, 1.0)] * int(
-            level.mean() < 0.8
-        )
-        scale = side / max(views.field.size)
-        fits = [(fit, favour) for some, favour in trials if (fit := fit_survey(some, keys, tracker.grey.shape, scale))]
-        found = max(fits, key=lambda each: each[0].support * each[1])[0] if fits else None
-        if found and (np.isfinite(found.positions).all() or views.count > 4):
-            return found, kin
+        if keys := key_views(tracks, wanted):
+            found = best_survey(tracks, keys, places, tracker.grey.shape, side / max(views.field.size))
+            if found and (views.count > 4 or np.isfinite(found.positions).all()):
+                return found, kin
     return None, kin

@@ -1,7 +1,6 @@
 """The given views, counted row by row: decoded once, scaled down if asked, and with small grey copies to measure."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,7 +11,6 @@ from lfsr_cli.rig.tracking import Floats, grey_of, shrunk, size_within
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig
 CACHE_BYTES = 256 << 20
-THREADS = 4
 
 
 def kept(view: Callable[[int], Pixels], field: LightField) -> Callable[[int], Pixels]:
@@ -31,8 +29,6 @@ class Views:
         self.field = replace(field, size=size_within(field.size, side), view=self._at)
         self.pixels = kept(lambda view: shrunk(field.view(*divmod(view, field.grid[1])), side), self.field)
         self.grey: Callable[[int], Floats] = lru_cache(16)(lambda view: grey_of(self.pixels(view), WORKING_SIDE))
-        with ThreadPoolExecutor(THREADS) as pool:
-            list(pool.map(self.pixels, range(min(self.count, THREADS))))
 
     def _at(self, row: int, column: int) -> Pixels:
         return self.pixels(row * self.field.grid[1] + column)
