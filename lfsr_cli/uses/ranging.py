@@ -1,19 +1,24 @@
 """The central view's disparity."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.rig.shape import Shape
+from lfsr_cli.synthesis import disparity_map
 from lfsr_cli.synthesis.grids import as_text
 from lfsr_cli.uses.checks import destination
 from lfsr_cli.uses.subject import Subject
-from lfsr_cli.visuals.disparity import estimate_disparity
 from lfsr_cli.visuals.figures import depth_figure
 from lfsr_cli.visuals.pixels import Floats
 from lfsr_cli.visuals.sheet import FIGURE_SUFFIXES
+
+AGREEMENT = 1.0  # pixels across the whole grid, within which two estimates are of one surface
 
 
 def depth(
@@ -31,13 +36,48 @@ def depth(
     path = None if out is None else destination(out, (".pfm",), overwrite, field)
     figure = None if picture is None else destination(picture, FIGURE_SUFFIXES, overwrite, field)
     subject = Subject(field, **options)
-    if not subject.is_dense and hasattr(subject.engine.model, "disparity_at"):
-        disparity = subject.model_disparity()
-    else:
-        disparity = estimate_disparity(subject.dense())
+    disparity = central_disparity(subject)
     subject.note(f"disparity is in pixels between neighbouring views of a {as_text(subject.grid)} grid")
     if figure:
         formats.save_file(figure, depth_figure(field.name, disparity).encode(figure.suffix))
     if path:
         formats.save_file(path, cv2.imencode(".pfm", disparity)[1].tobytes())
     return disparity
+
+
+def central_disparity(subject: Subject) -> Floats:
+    """The cells that meet at the centre see it past every occluder; the corners' longer baseline is more exact."""
+    dense = subject.is_dense
+    rows, columns = (_around_centre(side, dense) for side in subject.rig.field.grid)
+    disparity = _disparity_among(subject, rows, columns)
+    if max(subject.rig.field.grid) == 2:
+        return disparity
+    ends = [
+        sorted({near[0], near[-1]} if dense else {0, side - 1})
+        for near, side in zip((rows, columns), subject.rig.field.grid, strict=True)
+    ]
+    wide = _disparity_among(subject, *ends)
+    agree = np.abs(wide - disparity) * (max(subject.grid) - 1) < AGREEMENT
+    return np.where(agree, (wide + disparity) / 2, disparity)
+
+
+def _around_centre(side: int, dense: bool) -> list[int]:
+    """Evenly spaced views along an axis: the central one and the outermost, or the two beside the centre."""
+    centre = side // 2
+    if side % 2 == 0 and not dense:
+        return [centre - 1, centre]
+    reach = side - 1 - centre
+    return sorted({centre - reach, centre, centre + reach})
+
+
+def _disparity_among(subject: Subject, rows: list[int], columns: list[int]) -> Floats:
+    """The model's disparity in the middle of these input views, in steps of the dense grid."""
+    rig, chosen = subject.rig, np.ix_(rows, columns)
+    shape = rig.shape or Shape.ideal(rig.field.grid)
+    shape = shape._replace(positions=shape.positions[chosen], offsets=shape.offsets[chosen])
+    part = replace(rig, field=rig.field.select(rows, columns), shape=shape)
+    axis, indices = (1, columns) if len(columns) > 1 else (0, rows)
+    # The model measures across a cell's longer side, and the result is across a step of the columns.
+    cell_width = np.diff(part.cell(0, 0).positions.reshape(2, 2, 2)[..., axis], axis=axis).mean()
+    steps = (indices[1] - indices[0]) * (subject.grid[axis] - 1) / (rig.field.grid[axis] - 1)
+    return disparity_map(part, (0.5, 0.5), subject.engine) * float(cell_width / steps)

@@ -96,17 +96,6 @@ class Subject:
         positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())
         return PosedField(field, positions / _step(positions), offsets)
 
-    def model_disparity(self) -> Floats:
-        """The disparity that the model finds at the grid's centre, in steps of the dense grid."""
-        from lfsr_cli.synthesis import disparity_map
-
-        rows, columns = self.rig.field.grid
-        cell = self.rig.cell((rows - 1) // 2, (columns - 1) // 2).positions.reshape(2, 2, 2)
-        axis = 1 if columns > 1 else 0
-        # The model measures across the longer side of a cell.
-        share = np.diff(cell[..., axis], axis=axis).mean() * (self.rig.field.grid[axis] - 1) / (self.grid[axis] - 1)
-        return disparity_map(self.rig, (0.5, 0.5), self.engine) * float(share)
-
 
 def _spread(values: Floats, grid: Grid) -> Floats:
     """A pair for each input view -> a pair for each view of a finer grid, counted from its central one."""
