@@ -16,7 +16,7 @@ import lfsr_cli as lfsr
 from lfsr_cli.metrics import luma, psnr
 
 FIELD = two_planes()
-SAME_VIEW = 28  # dB that a view keeps through JPEG; its neighbours are below 25
+SAME_VIEW = 36  # a view keeps 44 dB through JPEG; its neighbours score 28
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,11 @@ def open_viewer(browser, tmp_path):
     assert requests == [path.as_uri()]
 
 
+def likeness(shown, expected):
+    """PSNR of luma alone, since JPEG halves the resolution of colour."""
+    return psnr(luma(shown), luma(expected))
+
+
 def settle(page):
     page.wait_for_selector("body[aria-busy=false]")
 
@@ -62,7 +67,7 @@ def picture(page, canvas="view"):
 def shown_view(page):
     """The row and column of the one view that the page shows."""
     shown = picture(page)
-    (place,) = [place for place in np.ndindex(FIELD.grid) if psnr(shown, FIELD.view(*place)) > SAME_VIEW]
+    (place,) = [place for place in np.ndindex(FIELD.grid) if likeness(shown, FIELD.view(*place)) > SAME_VIEW]
     return place
 
 
@@ -98,7 +103,7 @@ def test_arrow_keys_move_by_half_a_view(open_viewer):
     page.focus("#view")
     page.keyboard.press("ArrowRight")
     halfway = picture(page)
-    assert psnr(halfway, FIELD.view(3, 3)) == pytest.approx(psnr(halfway, FIELD.view(3, 4)), abs=0.5)
+    assert likeness(halfway, FIELD.view(3, 3)) == pytest.approx(likeness(halfway, FIELD.view(3, 4)), abs=0.5)
     for key in ("ArrowRight", "ArrowUp", "ArrowUp"):
         page.keyboard.press(key)
     assert shown_view(page) == (2, 4)
@@ -123,15 +128,15 @@ def test_the_page_refocuses_as_the_command_does(open_viewer):
     page.fill("#aperture", "1")
     page.mouse.click(*on_screen(page, *PIXEL[NEAR]))
     inside = np.s_[8:-8, 8:-8]
-    assert psnr(luma(picture(page)[inside]), luma(lfsr.refocus(FIELD, disparity=NEAR)[inside])) > 38
+    assert likeness(picture(page)[inside], lfsr.refocus(FIELD, disparity=NEAR)[inside]) > 38
 
 
 def test_epis_follow_the_pointer(open_viewer):
     page, views = open_viewer(), FIELD.array()
     for x, y in ((90, 40), (20, 80)):
         page.mouse.move(*on_screen(page, x, y))
-        assert psnr(picture(page, "horizontal")[::8], views[3, :, y]) > SAME_VIEW
-        assert psnr(picture(page, "vertical")[:, ::8], views[:, 3, :, x].swapaxes(0, 1)) > SAME_VIEW
+        assert likeness(picture(page, "horizontal")[::8], views[3, :, y]) > SAME_VIEW
+        assert likeness(picture(page, "vertical")[:, ::8], views[:, 3, :, x].swapaxes(0, 1)) > SAME_VIEW
 
 
 def test_a_reference_gives_a_wipe_and_an_error_map(open_viewer):
@@ -141,7 +146,7 @@ def test_a_reference_gives_a_wipe_and_an_error_map(open_viewer):
     page.fill("#wipe", "1")
     assert picture(page)[INSIDE[NEAR]].mean() < 10
     page.fill("#wipe", "0.25")
-    assert psnr(picture(page)[INSIDE[NEAR]], FIELD.view(3, 3)[INSIDE[NEAR]]) > SAME_VIEW
+    assert likeness(picture(page)[INSIDE[NEAR]], FIELD.view(3, 3)[INSIDE[NEAR]]) > SAME_VIEW
     page.select_option("#mode", "error")
     errors = picture(page)
     assert errors[INSIDE[FAR]].mean() < 5 < 80 < errors[INSIDE[NEAR]].mean()
