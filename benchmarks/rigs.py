@@ -4,8 +4,8 @@
 
 A scene is an upright light field of at least 7×7 views. The checks are:
   orientation  each scene's corners in all 8 orientations, with no flags
-  wide         generated scenes with 80 px and a quarter of the width of parallax, and unequal baselines, beside `flow`;
-               and the whole of a gantry's grid from its corners
+  wide         generated scenes with 80 px and a quarter of the width of parallax, and unequal baselines, beside `flow`
+  gantry       the whole of the --gantry grid from its corners, beside `flow`
   handheld     one corner off by 1 px; three corners turned, zoomed and a third of a stop apart
   grids        3×3 inputs beside 2×2, and a stereo pair beside `flow`
 """
@@ -26,7 +26,7 @@ from lfsr_cli.rig import ORIENTATIONS, Rig, calibrate
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis import Engine, render_views
 
-CHECKS = ("orientation", "wide", "handheld", "grids")
+CHECKS = ("orientation", "wide", "gantry", "handheld", "grids")
 FEW_TARGETS = [(0, 2), (1, 5), (2, 3), (4, 1), (5, 4)]  # of a 7×7; none is in its 3×3
 KNOCKS = [((0, 1), (1, 0)), ((1, 0), (0, -1))]  # corner; pixels right and down
 SHAKES = {(0, 1): (2.0, 1.02, 1 / 3), (1, 0): (-1.5, 0.98, -1 / 3), (1, 1): (1.0, 1.02, -1 / 3)}  # degrees, zoom, stops
@@ -111,6 +111,9 @@ class Bench:
                     generate_light_field(grid, (size, size), shift=shift, seed=s, aspect=aspect)[0] for s in seeds
                 ]
                 yield [f"{shift} px, baselines {aspect} : 1", *self.beside_flow(truths)]
+
+    def gantry(self) -> Iterator[Row]:
+        yield ["scene", self.engine.name, "flow", "gain"]
         if self.arguments.gantry:
             yield [self.arguments.gantry.name, *self.beside_flow([lfsr.read(self.arguments.gantry)])]
 
@@ -154,7 +157,8 @@ def main() -> None:
     bench = Bench(arguments)
     for check in arguments.only or CHECKS:
         headers, *rows = getattr(bench, check)()
-        print_table([f"{check}: {headers[0]}", *headers[1:]], rows)
+        if rows:
+            print_table([f"{check}: {headers[0]}", *headers[1:]], rows)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def composition(points: Floats, disparities: Floats) -> float:
     """About -1 to 1: in most photos, what is nearer is lower in the picture, or closer to its middle."""
     inwards = -np.linalg.norm(points - points.mean(0), axis=1)
     ranks = np.array([disparities, points[:, 1], inwards]).argsort(1).argsort(1)
-    return 0.8 * float(np.corrcoef(ranks)[0, 1:].sum())
+    return 0.8 * float(np.asarray(np.corrcoef(ranks))[0, 1:].sum())
 
 
 def cues(ring: Sequence[Floats], positions: Floats, disparities: Floats) -> list[float]:

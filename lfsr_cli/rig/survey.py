@@ -71,7 +71,7 @@ def on_level_rig(tracks: Floats, places: Floats) -> Floats:
 
 
 def seen_by_all(tracks: Floats) -> Floats:
-    return np.isfinite(tracks).all((0, 2))
+    return np.isfinite(tracks.sum((0, 2)))
 
 
 def key_views(tracks: Floats, wanted: Sequence[int]) -> list[int]:

@@ -64,7 +64,7 @@ def dense_flow(first: Floats, second: Floats) -> Floats:
     side = max(32, min(FLOW_SIDE, max(first.shape)))
     pair = [as_bytes(cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)) for image in (first, second)]
     flow = matcher.calc(pair[0], pair[1], np.empty(0, np.float32))
-    return cv2.resize(flow * np.float32(first.shape[::-1]) / side, first.shape[::-1])
+    return cv2.resize(flow * np.array(first.shape[::-1], np.float32) / side, first.shape[::-1])
 
 
 def values_at(image: Floats, points: Floats) -> Floats:
@@ -179,7 +179,7 @@ def repeated(points: Floats, patches: Floats, reach: float) -> Floats:
 
 def roundness(patches: Floats) -> Floats:
     """(N,): 1 where a patch varies alike in all directions, 0 for a straight edge, along which a match can slide."""
-    dy, dx = np.gradient(patches.reshape(-1, WINDOW, WINDOW), axis=(1, 2))
+    dy, dx = (np.gradient(patches.reshape(-1, WINDOW, WINDOW), axis=axis) for axis in (1, 2))
     xx, xy, yy = ((a * b)[:, 1:-1, 1:-1].sum((1, 2)) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
     return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1e-9)
 
