@@ -34,6 +34,8 @@ class Learner:
         self.model = build_model(**recipe.model).to(team.device)
         if not list(self.model.parameters()):
             raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
+        if folders and recipe.lesson["name"] in ("matching", "rendering"):
+            raise LfsrError(f"{recipe.name} learns from generated scenes alone. For --data, use the recipe sweep-tune.")
         settings: Table = (
             recipe.lesson | {"seed": recipe.seed, "rank": team.rank} | ({"folders": folders} if folders else {})
         )

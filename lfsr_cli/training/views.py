@@ -21,6 +21,7 @@ class Views(Lesson):
     """Each step has `batch` patches of `patch` px, and scores `targets` of their 45 new views.
 
     Without `folders` the scenes are generated, with shifts of up to `reach` px across the grid.
+    The model's parts named in `frozen` do not learn.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Views(Lesson):
         photos: bool = False,
         shelf: int = 64,
         renew_every: int = 8,
+        frozen: Sequence[str] = (),
         folders: Sequence[Path] = (),
     ) -> None:
         super().__init__()
@@ -45,6 +47,11 @@ class Views(Lesson):
                 "the lesson's sizes are out of range. Make them whole and positive, with at most "
                 f"{len(NEW_VIEWS)} targets and a patch that is a multiple of {model.multiple}."
             )
+        parts = dict(model.named_modules())
+        for name in frozen:
+            if name not in parts:
+                raise LfsrError(f"{type(model).__name__} has no part called {name!r}. Correct lesson.frozen.")
+            parts[name].requires_grad_(False)
         self.model, self.seed, self.rank = model, seed, rank
         self.patch, self.batch_size, self.target_count = patch, batch, targets
         self.positions = nn.Buffer(view_positions(), persistent=False)

@@ -10,15 +10,20 @@ from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.recipe import Optimiser, load_recipe, recipe_names
 from lfsr_cli.training.team import Team
 
-TOY_VIEWS = ["lesson.patch=8", "lesson.batch=1", "lesson.targets=2", "lesson.shelf=1", "model.width=4"]
-TOY = {"qeg": [*TOY_VIEWS, "model.inner=4"], "multirep": TOY_VIEWS}
+TOY_VIEWS = ["lesson.patch=8", "lesson.batch=1", "lesson.targets=2", "lesson.shelf=1"]
+TOY = {
+    "qeg": [*TOY_VIEWS, "model.width=4", "model.inner=4"],
+    "multirep": [*TOY_VIEWS, "model.width=4"],
+    "sweep": ["lesson.batch=1", "lesson.pool=1"],
+    "sweep-tune": [*TOY_VIEWS, "lesson.patch=32"],
+}
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_GPU)])
-@pytest.mark.parametrize("name", [name for name in recipe_names() if not name.startswith("sweep")])
+@pytest.mark.parametrize("name", recipe_names())
 def test_every_recipe_takes_real_steps(name, device):
-    learner = Learner(load_recipe(name, TOY[name.split("-")[0]]), Team(torch.device(device)))
+    learner = Learner(load_recipe(name, TOY.get(name) or TOY[name.split("-")[0]]), Team(torch.device(device)))
     before = {key: weight.clone() for key, weight in learner.trained.items()}
     assert all(math.isfinite(learner.step(step)) for step in range(2))
     assert sum(not torch.equal(weight, before[key]) for key, weight in learner.trained.items()) >= 5
@@ -69,6 +74,7 @@ def test_a_circle_of_bases_is_refused(tmp_path):
         ("lesson.patch=30", "multiple of 4"),
         ("lesson.targets=46", "45"),
         ("lesson.batch=2.5", "whole"),
+        ('lesson.frozen=["head"]', "head"),
         ("lesson.reach=-1", "positive"),
         ('precision="float8"', "bfloat16"),
     ],
