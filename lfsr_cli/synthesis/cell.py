@@ -23,19 +23,23 @@ class PreparedCell:
     @torch.inference_mode()
     def __init__(self, field: LightField, cell: Cell, engine: Engine) -> None:
         self.engine, self.size = engine, field.size
-        height, width = (round_up(side, engine.model.multiple) for side in field.size)
-        padding = (0, width - field.size[1], 0, height - field.size[0])
         with engine.stage("colour"):
-            luma = torch.empty(4, height, width, device=engine.device)
-            chroma = torch.empty(4, field.channels - 1, height, width, device=engine.device)
-            for corner, place in enumerate(cell.places):
-                planes = F.pad(to_planes(upload(field.view(*place), engine.device)), padding, "replicate")
-                luma[corner], chroma[corner] = planes[0], planes[1:]
-            del planes  # a large view's would add to the peak, which comes while matching
-            self.chroma = chroma if field.channels == 3 else None
+            luma = self._planes(field, cell, slice(0, 1))[:, 0]
         with engine.stage("match"), autocast(engine.device, engine.precision):
             cameras = Cameras(upload(cell.positions, engine.device), upload(cell.offsets, engine.device))
             self.state = engine.model.prepare(luma, cameras)
+        with engine.stage("colour"):  # only now, since memory peaks while matching
+            self.chroma = self._planes(field, cell, slice(1, 3)) if field.channels == 3 else None
+
+    def _planes(self, field: LightField, cell: Cell, wanted: slice) -> Tensor:
+        """Some of the corners' planes (4, C, H, W), padded as the model needs."""
+        device = self.engine.device
+        height, width = (round_up(side, self.engine.model.multiple) for side in self.size)
+        padding = (0, width - self.size[1], 0, height - self.size[0])
+        planes = torch.empty(4, wanted.stop - wanted.start, height, width, device=device)
+        for corner, place in enumerate(cell.places):
+            planes[corner] = F.pad(to_planes(upload(field.view(*place), device))[wanted], padding, "replicate")
+        return planes
 
     def render(self, targets: Tensor, tile: Tile) -> tuple[Tensor, Tensor | None]:
         """Targets (T, 2) -> the luma (T, h, w) and any chroma (T, 2, h, w) that a tile keeps."""

@@ -39,10 +39,10 @@ def score_of(errors):
 
 
 def test_the_protocol_ignores_the_inputs_and_the_border_and_averages_decibels():
-    errors = np.ones((7, 7, 59, 67, 1))
+    errors = np.full((7, 7, 59, 67, 1), 0.3)
     errors[..., 22:-22, 22:-22, :] = 0.01
     errors[3, 2, 22:-22, 22:-22] = 0.1
-    errors[::6, ::6] = 1
+    errors[::6, ::6] = 0.3
     score = score_of(errors)
     assert score.psnr == pytest.approx((44 * 40 + 20) / 45, abs=1e-3)
     assert score.psnr_by_view[3, 2] == pytest.approx(20, abs=1e-3)
