@@ -179,8 +179,9 @@ def repeated(points: Floats, patches: Floats, reach: float) -> Floats:
 
 def roundness(patches: Floats) -> Floats:
     """(N,): 1 where a patch varies alike in all directions, 0 for a straight edge, along which a match can slide."""
-    dy, dx = (np.gradient(patches.reshape(-1, WINDOW, WINDOW), axis=axis) for axis in (1, 2))
-    xx, xy, yy = ((a * b)[:, 1:-1, 1:-1].sum((1, 2)) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
+    squares = patches.reshape(-1, WINDOW, WINDOW)
+    dy, dx = squares[:, 2:, 1:-1] - squares[:, :-2, 1:-1], squares[:, 1:-1, 2:] - squares[:, 1:-1, :-2]
+    xx, xy, yy = ((a * b).sum((1, 2)) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
     return 4 * (xx * yy - xy * xy) / ((xx + yy) ** 2 + 1e-9)
 
 
