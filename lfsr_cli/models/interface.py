@@ -39,6 +39,9 @@ class Window(NamedTuple):
     def crop(self, images: Tensor) -> Tensor:
         return images[..., self.top : self.top + self.height, self.left : self.left + self.width]
 
+    def shrunk(self, scale: int) -> "Window":
+        return Window(*(side // scale for side in self))
+
     def widened(self, margin: int, size: Sequence[int]) -> "Window":
         """With a margin all round, as far as views of that size reach."""
         top, left = max(self.top - margin, 0), max(self.left - margin, 0)

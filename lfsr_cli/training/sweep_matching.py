@@ -11,7 +11,8 @@ from torch import Tensor
 from lfsr_cli.models.interface import Window
 from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.filters import detail, local_max
-from lfsr_cli.models.sweep.matcher import MIRRORS, peak, plane_differences
+from lfsr_cli.models.sweep.matcher import peak, plane_differences
+from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import DATA, Shot, random_shot
 
@@ -59,10 +60,9 @@ class Matching(Lesson):
             window.crop(corners[corner, None]),
             window.crop(shot.disparity[corner]) - first,
         )
-        differences, reference, truth = (part.flip(MIRRORS[corner]) for part in parts)
-        if rng.random() < 0.5:
-            return differences[:, [1, 0, 2]].mT, reference.mT, truth.mT
-        return differences, reference, truth
+        turn = Symmetry(corner, rng.random() < 0.5)
+        differences, reference, truth = map(turn.images, parts)
+        return differences[:, [1, 0, 2]] if turn.transposed else differences, reference, truth
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, self.rank, 1, step])

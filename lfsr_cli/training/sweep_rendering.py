@@ -1,4 +1,4 @@
-"""Sweep's second lesson: the renderer learns on the matcher's own estimates, and so learns to mend them."""
+"""Sweep's second lesson: a renderer learns on the matcher's own estimates, and so learns to mend them."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,33 +8,37 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.interface import Window
+from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.precision import autocast
-from lfsr_cli.models.sweep import Matched, Sweep
-from lfsr_cli.models.sweep.geometry import Aim
-from lfsr_cli.models.sweep.matcher import MIRRORS
-from lfsr_cli.models.sweep.renderer import Sources, warp_along
-from lfsr_cli.models.sweep.search import SMALL_SHIFT_BIAS, checked_estimate, match_corner
+from lfsr_cli.models.sweep import Sweep
+from lfsr_cli.models.sweep.geometry import Aim, doubled, doubled_disparity
+from lfsr_cli.models.sweep.matched import Matched
+from lfsr_cli.models.sweep.renderer import Sources
+from lfsr_cli.models.sweep.search import SMALL_SHIFT_BIAS, checked_estimate, half_size, match_corner
+from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import DATA, random_shot
 
 REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 STILL_SHARE = 0.01  # of scenes whose views are all the same picture
+COARSE_SHARE = 0.08  # of scenes matched at half scale only, as tiles with very wide ranges are
 MARGIN = 8  # pixels of a scene around the patch
 RIM = 3  # pixels of the patch that lack context, and are not scored
-TRANSPOSED = (0, 2, 1, 3)  # the corners' order once rows and columns are swapped
 
 
 class Prepared(NamedTuple):
     """A matched scene, and T targets in it."""
 
-    sources: Tensor  # (2, 4, H, W): luma and nearness
-    aim: Aim
-    surfaces_and_truth: Tensor  # (T, 3, h, w)
+    luma: Tensor  # (4, H, W)
+    nearness: Tensor
+    shares: Tensor  # (T, 4)
+    steps: Tensor  # (T, 4, 2)
+    surfaces: Tensor
+    truth: Tensor  # (T, h, w)
 
 
 class Rendering(Lesson):
-    """Each batch draws from a pool of `pool` scenes, which a new one enters for every `reuse` examples."""
+    """Teaches one renderer. Batches draw from `pool` scenes, which a new one enters for every `reuse` examples."""
 
     def __init__(
         self,
@@ -42,6 +46,7 @@ class Rendering(Lesson):
         *,
         seed: int,
         rank: int,
+        quick: bool = False,
         batch: int = 8,
         patch: int = 56,
         targets: int = 6,
@@ -50,40 +55,54 @@ class Rendering(Lesson):
         photos: bool = True,
     ) -> None:
         super().__init__()
-        self.matcher, self.renderer = model.matcher.requires_grad_(False), model.renderer
+        self.matcher = model.matcher.requires_grad_(False)
+        self.renderer = model.quick_renderer if quick else model.renderer
         self.data = DATA
         self.seed, self.rank, self.batch_size, self.targets = seed, rank, batch, targets
         self.pool, self.reuse, self.photos = pool, reuse, photos
         self.window = Window(MARGIN, MARGIN, patch, patch)
         self.scene = lru_cache(2 * pool)(self._scene)
 
+    def _match(self, corners: Tensor, cameras: Cameras, reach: int) -> tuple[Tensor, Tensor]:
+        """At one scale: a patch is too small for a pyramid."""
+        planes = torch.arange(-reach - 1.0, reach + 2, device=corners.device)
+        whole, bias = Window(0, 0, *corners.shape[1:]), -SMALL_SHIFT_BIAS / 3 * planes.abs()[:, None, None]
+        with autocast(corners.device):
+            found = [match_corner(self.matcher, corners, cameras, corner, planes, whole, bias) for corner in range(4)]
+        disparity, belief = zip(*found, strict=True)
+        return torch.stack(disparity), torch.stack(belief)
+
     @torch.no_grad()
     def _scene(self, index: int) -> Prepared:
         rng = np.random.default_rng([self.seed, self.rank, 2, index])
-        side, reach = self.window.height + 2 * MARGIN, REACHES[index % len(REACHES)]
-        shot = random_shot(rng, side, reach, self.targets, self.photos)
+        reach = REACHES[index % len(REACHES)]
+        shot = random_shot(rng, self.window.height + 2 * MARGIN, reach, self.targets, self.photos)
         device = next(self.matcher.parameters()).device
         luma = (shot.luma[:1].expand_as(shot.luma) if rng.random() < STILL_SHARE else shot.luma).to(device)
-        cameras = shot.cameras._make(part.to(device) for part in shot.cameras)
-        planes = torch.arange(-reach - 1.0, reach + 2, device=device)[:, None, None]
-        whole, bias = Window(0, 0, side, side), -SMALL_SHIFT_BIAS / 3 * planes.abs()
-        with autocast(device):
-            found = [match_corner(self.matcher, luma[:4], cameras, corner, planes, whole, bias) for corner in range(4)]
-        disparity, belief = map(torch.stack, zip(*found, strict=True))
-        state = Matched.of(luma[:4], luma.new_ones(4), checked_estimate(disparity, belief, cameras), cameras)
+        corners, cameras = luma[:4], Cameras(*(part.to(device) for part in shot.cameras))
+        if self.renderer.scale == 2:
+            disparity, belief = self._match(half_size(corners), cameras, reach // 2 + 1)
+        elif rng.random() < COARSE_SHARE:
+            disparity, belief = self._match(half_size(corners), cameras, reach // 2 + 1)
+            disparity, belief = doubled_disparity(disparity), doubled(belief)
+        else:
+            disparity, belief = self._match(corners, cameras, reach)
+        cell = Matched.of(corners, luma.new_ones(4), checked_estimate(disparity, belief, cameras), cameras)
         aim = Aim.at(shot.targets.to(device), cameras)
-        maps = torch.cat([state.surfaces(aim, self.window), self.window.crop(luma[4:, None])], 1)
-        return Prepared(torch.stack([state.luma, state.nearness]).cpu(), aim._make(x.cpu() for x in aim), maps.cpu())
+        surfaces, truth = cell.surfaces(aim, self.window), self.window.crop(luma[4:]).clone()
+        return Prepared(*(part.cpu() for part in (cell.luma, cell.nearness, aim.shares, aim.steps, surfaces, truth)))
 
-    def _example(self, rng: Generator, scene: Prepared) -> Batch:
-        """One target, in one of the square's eight symmetries."""
-        target, corner = int(rng.integers(self.targets)), int(rng.integers(4))
-        sources, maps = scene.sources.flip(MIRRORS[corner]), scene.surfaces_and_truth[target].flip(MIRRORS[corner])
-        steps = scene.aim.steps[target] * torch.tensor([-1 if corner & 2 else 1, -1 if corner & 1 else 1])
-        order = [corner ^ other for other in range(4)]
-        if rng.random() < 0.5:
-            sources, maps, steps, order = sources.mT, maps.mT, steps.flip(1), [order[i] for i in TRANSPOSED]
-        return sources[0, order], sources[1, order], scene.aim.shares[target, order], steps[order], maps
+    def _example(self, rng: Generator, scene: Prepared) -> Prepared:
+        """One target, in one of the cell's symmetries."""
+        target, turn = int(rng.integers(self.targets)), Symmetry(int(rng.integers(4)), rng.random() < 0.5)
+        return Prepared(
+            turn.images(scene.luma[turn.order]),
+            turn.images(scene.nearness[turn.order]),
+            scene.shares[target, turn.order],
+            turn.vectors(scene.steps[target, turn.order]),
+            turn.images(scene.surfaces[target]),
+            turn.images(scene.truth[target]),
+        )
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, self.rank, 3, step])
@@ -94,11 +113,8 @@ class Rendering(Lesson):
         return tuple(map(torch.stack, zip(*(self._example(rng, self.scene(index)) for index in chosen), strict=True)))
 
     def forward(self, *batch: Tensor) -> Tensor:
-        luma, nearness, shares, steps, maps = batch
+        luma, nearness, shares, steps, surfaces, truth = batch
         aim = Aim(shares, steps, torch.zeros_like(steps))
-        surfaces, truth = maps[:, :2], maps[:, 2]
-        main = warp_along(surfaces[:, :1], Sources(luma, nearness), aim, self.window, "bicubic")
-        other = warp_along(surfaces[:, 1:], Sources(luma, nearness), aim, self.window, "bilinear")
-        error = (self.renderer(main, other, surfaces, aim)[0] - truth)[:, RIM:-RIM, RIM:-RIM]
+        error = self.renderer(Sources(luma, nearness), surfaces, aim, self.window).luma - truth
         # The root of each patch's mean square: PSNR's error, without letting the hardest patches drown the rest.
-        return (error.square().mean((1, 2)) + 1e-5).sqrt().mean()
+        return (error[:, RIM:-RIM, RIM:-RIM].square().mean((1, 2)) + 1e-5).sqrt().mean()

@@ -35,3 +35,11 @@ def detail(images: Tensor) -> Tensor:
 def compress(x: Tensor) -> Tensor:
     """Linear near zero and a square root beyond, so that faint and strong contrast both register."""
     return x * x.abs().add_(1).rsqrt_()
+
+
+def slopes_and_curvature(image: Tensor) -> Tensor:
+    """(T, 1, h, w) -> (T, 3, h, w). Adding these in small amounts shifts, sharpens or smooths the image."""
+    padded = F.pad(image, (1, 1, 1, 1), mode="replicate")
+    left, right = padded[..., 1:-1, :-2], padded[..., 1:-1, 2:]
+    above, below = padded[..., :-2, 1:-1], padded[..., 2:, 1:-1]
+    return torch.cat([right - left, below - above, (left + right + above + below).sub_(image, alpha=4)], 1)

@@ -7,6 +7,7 @@ from math import ceil
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from lfsr_cli.models.interface import Cameras, Window, corner_weights
@@ -16,6 +17,7 @@ from lfsr_cli.models.warp import parallax_grid, sample
 HOLE = -8192.0  # no estimate: farther than anything
 SAME_SURFACE = 1.0  # estimates this close agree
 FILL_SPACINGS = (1, 2, 4)
+AIM_NUMBERS = 12
 
 
 class Aim(NamedTuple):
@@ -31,10 +33,28 @@ class Aim(NamedTuple):
         steps, offsets = (part - (shares[..., None] * part).sum(1, keepdim=True) for part in cameras)
         return cls(shares, steps, offsets)
 
+    def numbers(self) -> Tensor:
+        """What a network is told of the targets' places (T, 12)."""
+        return torch.cat([self.shares, self.steps.flatten(1)], 1)
+
+    def shrunk(self, scale: int) -> "Aim":
+        return self._replace(offsets=self.offsets / scale)
+
 
 def positive(x: Tensor) -> Tensor:
     """1 where x > 0, else 0. It overwrites x."""
     return x.ceil_().clamp_(0, 1)
+
+
+def doubled(maps: Tensor) -> Tensor:
+    """(N, h, w) -> (N, 2h, 2w), each value repeated."""
+    return F.interpolate(maps[None], scale_factor=2)[0]
+
+
+def doubled_disparity(disparity: Tensor) -> Tensor:
+    """Disparity (N, h, w) at twice the scale: interpolated along a surface, but never across an edge."""
+    repeated, smooth = doubled(disparity), F.interpolate(disparity[None], scale_factor=2, mode="bilinear")[0]
+    return repeated.lerp_(smooth, positive(SAME_SURFACE / 8 - (smooth - repeated).abs_())).mul_(2)
 
 
 def seen_from(corner: int, other: int, images: Tensor, disparity: Tensor, cameras: Cameras, mode: str) -> Tensor:

@@ -10,7 +10,6 @@ from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.filters import compress, detail
 from lfsr_cli.models.warp import parallax_grid, sample
 
-MIRRORS = ((), (-1,), (-2,), (-2, -1))  # what makes each corner the top-left one
 CONTRAST = 30  # brings typical differences of luma to about 1
 
 

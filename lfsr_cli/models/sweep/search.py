@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
-from math import ceil, floor
+from math import ceil
 from typing import NamedTuple
 
 import torch
@@ -12,13 +12,15 @@ from torch import Tensor
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.exposure import exposed, matched_gains, mean_gains
 from lfsr_cli.models.sweep.filters import local_max, local_min
-from lfsr_cli.models.sweep.geometry import HOLE, cross_checked, filled
-from lfsr_cli.models.sweep.matcher import MIRRORS, Matcher, peak, plane_differences
+from lfsr_cli.models.sweep.geometry import HOLE, cross_checked, doubled, doubled_disparity, filled
+from lfsr_cli.models.sweep.matcher import Matcher, peak, plane_differences
+from lfsr_cli.models.sweep.symmetry import Symmetry
 
 COARSEST_SIDE = 48
-TILE, HALO = 256, 16
-SPARE_PLANES = 2  # beyond what the coarser scale found
-OUTLIERS = 0.002  # the share of trusted estimates, at either end, that may fall outside a tile's range
+TILE, HALO = 256, 8
+OUTLIERS = 0.0005  # a plane with a smaller share of a tile's trusted estimates is not in use
+GAPLESS_SPAN = 20  # a narrower range is swept whole, for the thin things that the coarser scale missed
+MOST_PLANES = 96  # bounds the memory of a tile
 TRUSTED = 0.7  # the belief from which an estimate sets ranges and gains
 FEWEST_TRUSTED = 0.02
 TIE_BREAK = 1.5  # logits lost for each of the first two planes away from what the coarser scale found nearby
@@ -43,21 +45,26 @@ def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Est
 def match_corner(
     matcher: Matcher, corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window, bias: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """One corner's disparity and the belief in it, both (h, w), among planes one pixel apart."""
-    mirror = MIRRORS[corner]
-    differences = plane_differences(corners, cameras, corner, planes, window).flip(mirror)
-    logits = matcher(differences[None], window.crop(corners[corner, None, None]).flip(mirror))
-    index, belief = (part[0].flip(mirror) for part in peak(logits, bias.flip(mirror)))
-    return planes[0] + index, belief
+    """One corner's disparity and the belief in it, both (h, w), among runs of whole disparities (P,)."""
+    mirrored = Symmetry(corner).images
+    differences = plane_differences(corners, cameras, corner, planes[:, None, None], window)
+    logits = matcher(mirrored(differences)[None], mirrored(window.crop(corners[corner, None, None])))
+    index, belief = (mirrored(part[0]) for part in peak(logits, mirrored(bias)))
+    skipped = planes - torch.arange(len(planes), device=planes.device)
+    return index + skipped[index.round().long()], belief
+
+
+def half_size(corners: Tensor) -> Tensor:
+    # A wide kernel: a fine pattern that aliased would move the wrong way, and be believed.
+    half = F.interpolate(corners[None], scale_factor=0.5, mode="bicubic", antialias=True)[0]
+    return F.pad(half, (0, half.shape[2] % 2, 0, half.shape[1] % 2), mode="replicate")
 
 
 def pyramid(corners: Tensor) -> list[Tensor]:
-    """From the corners themselves to the coarsest scale; all sides are even."""
-    scales = [corners]
+    """At least two scales, from the corners themselves to the coarsest; all sides are even."""
+    scales = [corners, half_size(corners)]
     while max(scales[-1].shape[1:]) > COARSEST_SIDE:
-        # A wide kernel: a fine pattern that aliased would move the wrong way, and be believed.
-        half = F.interpolate(scales[-1][None], scale_factor=0.5, mode="bicubic", antialias=True)[0]
-        scales.append(F.pad(half, (0, half.shape[2] % 2, 0, half.shape[1] % 2), mode="replicate"))
+        scales.append(half_size(scales[-1]))
     return scales
 
 
@@ -67,72 +74,69 @@ def tiles(height: int, width: int) -> Iterator[Window]:
         yield Window(top, left, min(tall, height - top), min(wide, width - left))
 
 
-def doubled(maps: Tensor, window: Window) -> Tensor:
-    """The part of a coarser scale's maps (..., H, W) that lies under a window, at the window's scale."""
-    under = Window(*(side // 2 for side in window)).crop(maps)
-    return under.repeat_interleave(2, -1).repeat_interleave(2, -2)
-
-
-def plane_range(disparity: Tensor, trust: Tensor) -> range | None:
-    """The whole disparities that cover the trusted estimates, if there are enough of them."""
-    trusted = disparity[trust > TRUSTED]
+def planes_in_use(disparity: Tensor, trust: Tensor, spare: int) -> Tensor | None:
+    """The whole disparities (P,) within `spare` of the trusted estimates, if there are enough of them."""
+    trusted = disparity[trust > TRUSTED].round()
     if len(trusted) <= FEWEST_TRUSTED * disparity.numel():
         return None
-    skipped = int(OUTLIERS * len(trusted))
-    farthest, nearest = (trusted.kthvalue(rank).values.item() for rank in (1 + skipped, len(trusted) - skipped))
-    return range(floor(farthest + 0.5) - SPARE_PLANES, ceil(nearest - 0.5) + SPARE_PLANES + 1)
+    farthest = trusted.min()
+    counts = (trusted - farthest).long().bincount()
+    common = (counts > min(OUTLIERS * len(trusted), int(counts.max()) / 2)).nonzero() + farthest
+    planes = (common + torch.arange(-spare, spare + 1, device=common.device)).unique()
+    if planes[-1] - planes[0] < GAPLESS_SPAN:
+        return torch.arange(int(planes[0]), int(planes[-1]) + 1.0, device=planes.device)
+    return planes
 
 
 def choice_bias(planes: Tensor, coarser: Tensor, trust: Tensor) -> Tensor:
-    """Favours the planes (P, 1, 1) that a coarser scale found nearby (h, w), and failing that the smallest shift.
+    """Favours the planes (P,) that a coarser scale found nearby (h, w), and failing that the smallest shift.
 
     Without it a repeated pattern matches one period off. It is bounded, so that thin structures can overrule it.
     """
+    planes = planes[:, None, None]
     beyond = torch.maximum(local_min(coarser, 2) - planes, planes - local_max(coarser, 2)).sub_(1).clamp_(0, 2)
     return beyond.mul_(-TIE_BREAK * trust).addcmul_(planes.abs().clamp(max=20), SMALL_SHIFT_BIAS * (trust - 1))
 
 
 def match_scale(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, most_planes: int
+    matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, most_planes: int, spare: int
 ) -> Estimate:
-    """Match one scale. A tile whose range exceeds `most_planes` only refines the coarser scale's surface."""
+    """Match one scale. A tile that needs more than `most_planes` keeps the coarser scale's estimate."""
     height, width = corners.shape[1:]
-    reach = min(max(height, width), COARSEST_SIDE) // 4 + SPARE_PLANES
-    overall = range(-reach, reach + 1)
-    if coarser is not None:
-        every = ceil(max(height, width) / (2 * TILE))
-        overall = plane_range(2 * coarser.disparity[:, ::every, ::every], coarser.trust[:, ::every, ::every]) or overall
-    disparity, belief = torch.empty_like(corners), torch.empty_like(corners)
+    reach = min(max(height, width), COARSEST_SIDE) // 4 + 2
+    default = torch.arange(-reach, reach + 1.0, device=corners.device)
+    disparity, belief = torch.zeros_like(corners), torch.zeros_like(corners)
     for tile in tiles(height, width):
         window = tile.widened(HALO, (height, width))
         kept = tile._replace(top=tile.top - window.top, left=tile.left - window.left)
-        if coarser is None:
-            guess = trust = torch.zeros_like(window.crop(corners))
-        else:
-            guess, trust = 2 * doubled(coarser.disparity, window), doubled(coarser.trust, window)
-        span = plane_range(guess[:, ::2, ::2], trust[:, ::2, ::2]) or overall
-        refining = coarser is not None and len(span) > most_planes
-        span = range(-SPARE_PLANES, SPARE_PLANES + 1) if refining else span
-        steps = torch.arange(span.start, span.stop, dtype=corners.dtype, device=corners.device)[:, None, None]
+        guess, trust, planes = torch.zeros_like(window.crop(corners)), torch.zeros_like(window.crop(corners)), default
+        if coarser is not None:
+            under = window.shrunk(2)
+            guess, trust = doubled_disparity(under.crop(coarser.disparity)), doubled(under.crop(coarser.trust))
+            found = planes_in_use(guess[:, ::2, ::2], trust[:, ::2, ::2], spare)
+            planes = default if found is None else found
         for corner in range(4):
-            planes = guess[corner] + steps if refining else steps
-            bias = -SMALL_SHIFT_BIAS * steps.abs() if refining else choice_bias(steps, guess[corner], trust[corner])
-            found = match_corner(matcher, corners, cameras, corner, planes, window, bias)
-            for whole, part in zip((disparity, belief), found, strict=True):
+            maps = guess[corner], trust[corner]
+            if len(planes) <= most_planes:
+                maps = match_corner(matcher, corners, cameras, corner, planes, window, choice_bias(planes, *maps))
+            for whole, part in zip((disparity, belief), maps, strict=True):
                 tile.crop(whole[corner]).copy_(kept.crop(part))
     return checked_estimate(disparity, belief, cameras)
 
 
-def search(matcher: Matcher, corners: Tensor, cameras: Cameras, most_planes: int) -> tuple[Estimate, Tensor]:
+def find_disparity(
+    matcher: Matcher, corners: Tensor, cameras: Cameras, most_planes: int = MOST_PLANES, halved: bool = False
+) -> tuple[Estimate, Tensor]:
     """Corners (4, H, W) of even sides -> their disparity, and the gains (4,) that expose them alike and well.
 
-    `most_planes` holds at full resolution. Coarser scales are cheaper, so they may sweep more.
+    `most_planes` holds at full resolution; coarser scales are cheaper, so they may sweep more. `halved` stops at
+    half resolution.
     """
-    scales = pyramid(corners)
     gains, estimate = mean_gains(corners), None
-    for level, images in reversed(list(enumerate(scales))):
+    for level, images in reversed(list(enumerate(pyramid(corners)))[halved:]):
         scaled = Cameras(cameras.positions, cameras.offsets / 2**level)
-        estimate = match_scale(matcher, exposed(images, gains), scaled, estimate, 96 if level else most_planes)
+        limit, spare = (MOST_PLANES, 2) if level > halved else (most_planes, 1)
+        estimate = match_scale(matcher, exposed(images, gains), scaled, estimate, limit, spare)
         if images[0].numel() <= GAIN_PIXELS:
             gains = matched_gains(images, estimate.disparity[0], estimate.trust[0] > TRUSTED, scaled, gains)
     assert estimate is not None

@@ -1,0 +1,41 @@
+"""The renderers' network."""
+
+from itertools import pairwise
+
+from torch import Tensor, nn
+
+from lfsr_cli.models.sweep.matcher import conv, enlarged
+
+
+class UNet(nn.Module):
+    """Planes in, planes out; it starts as the zero function."""
+
+    def __init__(self, inputs: int, outputs: int, conditions: int, widths: tuple[int, ...]) -> None:
+        super().__init__()
+        fine, *coarse = widths
+        self.enter, self.condition = nn.Linear(inputs, fine, bias=False), nn.Linear(conditions, fine)
+        self.down = nn.ModuleList([nn.Conv2d(fine, coarse[0], 4, 2, 1), *(conv(*pair, 2) for pair in pairwise(coarse))])
+        self.think = nn.ModuleList(conv(width, width) for width in coarse)
+        self.up = nn.ModuleList(conv(coarser, finer) for finer, coarser in pairwise(coarse))
+        self.merge = nn.ModuleList(conv(width, width) for width in coarse[:-1])
+        self.last_up, self.last_merge = conv(coarse[0], fine), conv(fine, fine)
+        self.leave = nn.Linear(fine, outputs, bias=False)
+        nn.init.zeros_(self.leave.weight)
+
+    def forward(self, planes: Tensor, conditions: Tensor) -> Tensor:
+        """Planes (T, inputs, h, w) and conditions (T, n) -> (T, outputs, h, w)."""
+        count, _, height, width = planes.shape
+        # The first and last layers are matrix products, which change the memory layout at no extra cost.
+        x = (planes.transpose(0, 1).flatten(1).T @ self.enter.weight.T).view(count, height, -1)
+        x = x.add_(self.condition(conditions).repeat(1, width)[:, None]).relu_()
+        x = first = x.view(count, height, width, -1).movedim(3, 1)
+        skips = []
+        for down, think in zip(self.down, self.think, strict=True):
+            x = down(x).relu_()
+            x = think(x).add_(x).relu_()
+            skips.append(x)
+        for up, merge, skip in zip(reversed(self.up), reversed(self.merge), reversed(skips[:-1]), strict=True):
+            x = merge(enlarged(up(x), skip).add_(skip)).relu_()
+        x = enlarged(self.last_up(x), first).add_(first).relu_()
+        x = self.last_merge(x).add_(x).relu_()
+        return (self.leave.weight @ x.movedim(1, 3).flatten(0, 2).T).view(-1, count, height, width).transpose(0, 1)
