@@ -14,7 +14,7 @@ from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.geometry import Aim, doubled, doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.renderer import Sources
-from lfsr_cli.models.sweep.search import SMALL_SHIFT_BIAS, checked_estimate, half_size, match_corner
+from lfsr_cli.models.sweep.search import checked_estimate, half_size, match_corner
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import DATA, random_shot
@@ -22,6 +22,7 @@ from lfsr_cli.training.sweep_scenes import DATA, random_shot
 REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 STILL_SHARE = 0.01  # of scenes whose views are all the same picture
 COARSE_SHARE = 0.08  # of scenes matched at half scale only, as tiles with very wide ranges are
+SMALL_SHIFT_BIAS = 0.05  # logits a plane; it stands in for what coarser scales would tell
 MARGIN = 8  # pixels of a scene around the patch
 RIM = 3  # pixels of the patch that lack context, and are not scored
 
@@ -66,9 +67,9 @@ class Rendering(Lesson):
     def _match(self, corners: Tensor, cameras: Cameras, reach: int) -> tuple[Tensor, Tensor]:
         """At one scale: a patch is too small for a pyramid."""
         planes = torch.arange(-reach - 1.0, reach + 2, device=corners.device)
-        whole, bias = Window(0, 0, *corners.shape[1:]), -SMALL_SHIFT_BIAS / 3 * planes.abs()[:, None, None]
+        whole, bias = Window(0, 0, *corners.shape[1:]), -SMALL_SHIFT_BIAS * planes.abs()[:, None, None]
         with autocast(corners.device):
-            found = [match_corner(self.matcher, corners, cameras, corner, planes, whole, bias) for corner in range(4)]
+            found = [match_corner(self.matcher, corners, cameras, at, planes, whole, lambda _: bias) for at in range(4)]
         disparity, belief = zip(*found, strict=True)
         return torch.stack(disparity), torch.stack(belief)
 

@@ -12,20 +12,20 @@ from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.quick import QuickRenderer
 from lfsr_cli.models.sweep.renderer import Renderer
-from lfsr_cli.models.sweep.search import MOST_PLANES, find_disparity
+from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
 
 
 class Quality(NamedTuple):
-    most_planes: int  # in a tile at full resolution
+    most_planes: int  # in a tile at the last scale
     turns: tuple[Symmetry, ...] = ()  # further symmetries of the cell whose results are averaged in
     quick: bool = False
 
 
 QUALITIES = {
-    "fast": Quality(32, quick=True),
+    "fast": Quality(48, quick=True),
     "balanced": Quality(48),
-    "best": Quality(MOST_PLANES, (Symmetry(0, True), Symmetry(3), Symmetry(3, True))),
+    "best": Quality(96, (Symmetry(0, True), Symmetry(3), Symmetry(3, True))),
 }
 
 

@@ -1,6 +1,5 @@
 """Coarse-to-fine matching: each scale sets the next one's range, tile by tile, and breaks its ties."""
 
-from collections.abc import Iterator
 from itertools import product
 from math import ceil
 from typing import NamedTuple
@@ -11,21 +10,28 @@ from torch import Tensor
 
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.exposure import exposed, matched_gains, mean_gains
-from lfsr_cli.models.sweep.filters import local_max, local_min
+from lfsr_cli.models.sweep.filters import detail, local_mean, wide_mean
 from lfsr_cli.models.sweep.geometry import HOLE, cross_checked, doubled, doubled_disparity, filled
 from lfsr_cli.models.sweep.matcher import Matcher, peak, plane_differences
+from lfsr_cli.models.sweep.planes import (
+    COARSE,
+    LAST,
+    TRUSTED,
+    Bias,
+    Effort,
+    choose_planes,
+    near_coarser,
+    smallest_shift,
+)
+from lfsr_cli.models.sweep.polish import hold_still, polish
 from lfsr_cli.models.sweep.symmetry import Symmetry
 
-COARSEST_SIDE = 48
-TILE, HALO = 256, 8
-OUTLIERS = 0.0005  # a plane with a smaller share of a tile's trusted estimates is not in use
-GAPLESS_SPAN = 20  # a narrower range is swept whole, for the thin things that the coarser scale missed
-MOST_PLANES = 96  # bounds the memory of a tile
-TRUSTED = 0.7  # the belief from which an estimate sets ranges and gains
-FEWEST_TRUSTED = 0.02
-TIE_BREAK = 1.5  # logits lost for each of the first two planes away from what the coarser scale found nearby
-SMALL_SHIFT_BIAS = 0.15  # logits lost for each plane from zero where there is no such evidence
+COARSEST_SIDE = 96
+TILE, SMALLEST_TILE, HALO = 256, 128, 8
+LARGEST_VOLUME = 2_000_000  # planes × pixels, at about 100 bytes each; cutting a larger tile also narrows its range
 GAIN_PIXELS = 100_000  # finer scales add nothing to an estimate of four numbers
+ALIASED = 0.07  # the share of its energy that detail near the sampling limit keeps under a blur
+POLISHING_STEPS = 2
 
 
 class Estimate(NamedTuple):
@@ -37,19 +43,22 @@ class Estimate(NamedTuple):
 
 
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
+    """Cross-check the matcher's maps (4, H, W), which this overwrites."""
     confirmed = cross_checked(disparity, cameras)
-    whole = torch.stack([filled(*maps) for maps in zip(confirmed, disparity, strict=True)])
-    return Estimate(whole, confirmed, belief.masked_fill_(confirmed == HOLE, 0))
+    for holed, found in zip(confirmed, disparity, strict=True):
+        found.copy_(filled(holed, found))
+    return Estimate(disparity, confirmed, belief.masked_fill_(confirmed == HOLE, 0))
 
 
 def match_corner(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window, bias: Tensor
+    matcher: Matcher, corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window, bias: Bias
 ) -> tuple[Tensor, Tensor]:
     """One corner's disparity and the belief in it, both (h, w), among runs of whole disparities (P,)."""
     mirrored = Symmetry(corner).images
     differences = plane_differences(corners, cameras, corner, planes[:, None, None], window)
     logits = matcher(mirrored(differences)[None], mirrored(window.crop(corners[corner, None, None])))
-    index, belief = (mirrored(part[0]) for part in peak(logits, mirrored(bias)))
+    logits = mirrored(logits)
+    index, belief = (part[0] for part in peak(logits, bias(logits[0])))
     skipped = planes - torch.arange(len(planes), device=planes.device)
     return index + skipped[index.round().long()], belief
 
@@ -68,75 +77,72 @@ def pyramid(corners: Tensor) -> list[Tensor]:
     return scales
 
 
-def tiles(height: int, width: int) -> Iterator[Window]:
-    tall, wide = (8 * ceil(side / max(1, round(side / TILE)) / 8) for side in (height, width))
-    for top, left in product(range(0, height, tall), range(0, width, wide)):
-        yield Window(top, left, min(tall, height - top), min(wide, width - left))
-
-
-def planes_in_use(disparity: Tensor, trust: Tensor, spare: int) -> Tensor | None:
-    """The whole disparities (P,) within `spare` of the trusted estimates, if there are enough of them."""
-    trusted = disparity[trust > TRUSTED].round()
-    if len(trusted) <= FEWEST_TRUSTED * disparity.numel():
-        return None
-    farthest = trusted.min()
-    counts = (trusted - farthest).long().bincount()
-    common = (counts > min(OUTLIERS * len(trusted), int(counts.max()) / 2)).nonzero() + farthest
-    planes = (common + torch.arange(-spare, spare + 1, device=common.device)).unique()
-    if planes[-1] - planes[0] < GAPLESS_SPAN:
-        return torch.arange(int(planes[0]), int(planes[-1]) + 1.0, device=planes.device)
-    return planes
-
-
-def choice_bias(planes: Tensor, coarser: Tensor, trust: Tensor) -> Tensor:
-    """Favours the planes (P,) that a coarser scale found nearby (h, w), and failing that the smallest shift.
-
-    Without it a repeated pattern matches one period off. It is bounded, so that thin structures can overrule it.
-    """
-    planes = planes[:, None, None]
-    beyond = torch.maximum(local_min(coarser, 2) - planes, planes - local_max(coarser, 2)).sub_(1).clamp_(0, 2)
-    return beyond.mul_(-TIE_BREAK * trust).addcmul_(planes.abs().clamp(max=20), SMALL_SHIFT_BIAS * (trust - 1))
+def cut(window: Window, side: int) -> list[Window]:
+    """Near-equal tiles of about that side."""
+    tall, wide = (8 * ceil(length / max(1, round(length / side)) / 8) for length in (window.height, window.width))
+    return [
+        Window(window.top + y, window.left + x, min(tall, window.height - y), min(wide, window.width - x))
+        for y, x in product(range(0, window.height, tall), range(0, window.width, wide))
+    ]
 
 
 def match_scale(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, most_planes: int, spare: int
-) -> Estimate:
-    """Match one scale. A tile that needs more than `most_planes` keeps the coarser scale's estimate."""
+    matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, effort: Effort
+) -> tuple[Tensor, Tensor]:
+    """Disparity and belief (4, H, W). A tile that needs too many planes keeps the coarser scale's."""
     height, width = corners.shape[1:]
-    reach = min(max(height, width), COARSEST_SIDE) // 4 + 2
-    default = torch.arange(-reach, reach + 1.0, device=corners.device)
-    disparity, belief = torch.zeros_like(corners), torch.zeros_like(corners)
-    for tile in tiles(height, width):
+    disparity, belief = torch.empty_like(corners), torch.empty_like(corners)
+    tiles = cut(Window(0, 0, height, width), TILE)
+    while tiles:
+        tile = tiles.pop()
         window = tile.widened(HALO, (height, width))
-        kept = tile._replace(top=tile.top - window.top, left=tile.left - window.left)
-        guess, trust, planes = torch.zeros_like(window.crop(corners)), torch.zeros_like(window.crop(corners)), default
-        if coarser is not None:
+        if coarser is None:
+            guess = trust = torch.zeros_like(window.crop(corners))
+        else:
             under = window.shrunk(2)
             guess, trust = doubled_disparity(under.crop(coarser.disparity)), doubled(under.crop(coarser.trust))
-            found = planes_in_use(guess[:, ::2, ::2], trust[:, ::2, ::2], spare)
-            planes = default if found is None else found
+        planes, lost = choose_planes(guess[:, ::2, ::2], trust[:, ::2, ::2], max(height, width), effort)
+        side = max(tile.height, tile.width)
+        if len(planes) * window.height * window.width > LARGEST_VOLUME and side > SMALLEST_TILE:
+            tiles += cut(tile, side // 2)
+            continue
+        kept = tile._replace(top=tile.top - window.top, left=tile.left - window.left)
         for corner in range(4):
             maps = guess[corner], trust[corner]
-            if len(planes) <= most_planes:
-                maps = match_corner(matcher, corners, cameras, corner, planes, window, choice_bias(planes, *maps))
+            if len(planes) <= effort.most_planes:
+                bias = smallest_shift(planes) if lost else near_coarser(planes, *maps)
+                maps = match_corner(matcher, corners, cameras, corner, planes, window, bias)
             for whole, part in zip((disparity, belief), maps, strict=True):
                 tile.crop(whole[corner]).copy_(kept.crop(part))
-    return checked_estimate(disparity, belief, cameras)
+    return disparity, belief
+
+
+def well_sampled(images: Tensor) -> Tensor:
+    """False on patterns so fine that a wrong whole shift matches better than the right fractional one."""
+    fine = detail(images)
+    return wide_mean(local_mean(fine).square()) >= ALIASED * wide_mean(fine.square())
 
 
 def find_disparity(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, most_planes: int = MOST_PLANES, halved: bool = False
+    matcher: Matcher, corners: Tensor, cameras: Cameras, most_planes: int, halved: bool
 ) -> tuple[Estimate, Tensor]:
     """Corners (4, H, W) of even sides -> their disparity, and the gains (4,) that expose them alike and well.
 
-    `most_planes` holds at full resolution; coarser scales are cheaper, so they may sweep more. `halved` stops at
-    half resolution.
+    `halved` stops at half resolution. `most_planes` holds at the last scale; coarser ones are cheap enough for more.
     """
     gains, estimate = mean_gains(corners), None
     for level, images in reversed(list(enumerate(pyramid(corners)))[halved:]):
-        scaled = Cameras(cameras.positions, cameras.offsets / 2**level)
-        limit, spare = (MOST_PLANES, 2) if level > halved else (most_planes, 1)
-        estimate = match_scale(matcher, exposed(images, gains), scaled, estimate, limit, spare)
+        scaled, alike = Cameras(cameras.positions, cameras.offsets / 2**level), exposed(images, gains)
+        if level > halved:
+            disparity, belief = match_scale(matcher, alike, scaled, estimate, COARSE)
+            belief *= well_sampled(alike)
+        else:
+            disparity, belief = match_scale(matcher, alike, scaled, estimate, LAST._replace(most_planes=most_planes))
+            for _ in range(POLISHING_STEPS):
+                polish(alike, disparity, scaled)
+            hold_still(images, disparity)
+        del alike  # large views are near their peak of memory here
+        estimate = checked_estimate(disparity, belief, scaled)
         if images[0].numel() <= GAIN_PIXELS:
             gains = matched_gains(images, estimate.disparity[0], estimate.trust[0] > TRUSTED, scaled, gains)
     assert estimate is not None
