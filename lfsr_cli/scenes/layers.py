@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from lfsr_cli.lightfield import Size
 from lfsr_cli.scenes.shapes import random_outline
-from lfsr_cli.scenes.textures import Floats, log_uniform, ramp, random_pattern, smooth_noise
+from lfsr_cli.scenes.textures import Floats, log_uniform, man_made_angle, ramp, random_pattern, smooth_noise
 
 SUPERSAMPLING = 2  # texels and rays along a pixel's side
 GAMMA = 2.2  # edges mix in linear light, as in a lens or a ray tracer
@@ -59,9 +59,19 @@ def random_relief(rng: Generator, coverage: Floats, reach: float, zoom: float) -
 
 
 def random_layers(
-    rng: Generator, size: Size, reach: float, *, photos: bool = False, colour: bool = False, plain: bool = False
+    rng: Generator,
+    size: Size,
+    reach: float,
+    *,
+    photos: bool = False,
+    colour: bool = False,
+    plain: bool = False,
+    floors: float = 0.0,
 ) -> list[Layer]:
-    """Layers from far to near, within ±reach. `plain` ones are opaque, matte, in focus and clearly textured."""
+    """Layers from far to near, within ±reach. `plain` ones are opaque, matte, in focus and clearly textured.
+
+    `floors` is the share of layers that recede steeply.
+    """
     margin = int(0.7 * reach) + 3
     texels = SUPERSAMPLING * (size[0] + 2 * margin), SUPERSAMPLING * (size[1] + 2 * margin)
     zoom = max(1, min(texels) / TYPICAL_SIDE)
@@ -78,7 +88,10 @@ def random_layers(
         if layers and rng.random() < 0.5:  # shading towards the outline, lit from one side
             rim = np.roll(blurred(coverage, rng.uniform(1.5, 5)), rng.integers(-3, 4, 2), (0, 1))
             light = light * (1 + rng.uniform(-0.5, 1) * (rim[..., None] - 1))
-        disparity = np.clip(depth + random_relief(rng, coverage, reach, zoom), -reach, reach).astype(np.float32)
+        relief = random_relief(rng, coverage, reach, zoom)
+        if floors and rng.random() < floors:
+            relief += log_uniform(rng, 0.02, 0.18) * ramp(texels, man_made_angle(rng) + np.pi * rng.integers(2))
+        disparity = np.clip(depth + relief, -reach, reach).astype(np.float32)
         reflection = None
         if not plain and rng.random() < 0.16:
             image = blurred(random_pattern(rng, texels, photos), log_uniform(rng, 0.5, 5))[..., None]

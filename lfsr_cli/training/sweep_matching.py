@@ -1,5 +1,6 @@
 """Sweep's first lesson: the matcher learns exact disparity from generated scenes."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -16,13 +17,15 @@ from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import DATA, Shot, random_shot
 
-REACHES = (3, 6, 10, 6)  # in turn, since a batch shares its number of planes
 MARGIN = 12  # pixels by which a scene is wider than a patch
 SUBPIXEL_WEIGHT = 2.0
 
 
 class Matching(Lesson):
-    """Each batch draws from a pool of `pool` scenes, which a new one enters for every `reuse` examples."""
+    """Each batch draws from a pool of `pool` scenes, which a new one enters for every `reuse` examples.
+
+    Batches take the `reaches` in turn, since a batch shares its number of planes.
+    """
 
     def __init__(
         self,
@@ -32,6 +35,8 @@ class Matching(Lesson):
         rank: int,
         batch: int = 6,
         patch: int = 48,
+        reaches: Sequence[int] = (3, 6, 10, 6),
+        floors: float = 0.0,
         pool: int = 400,
         reuse: int = 10,
         photos: bool = True,
@@ -41,11 +46,12 @@ class Matching(Lesson):
         self.data = DATA
         self.seed, self.rank, self.batch_size, self.patch = seed, rank, batch, patch
         self.pool, self.reuse, self.photos = pool, reuse, photos
-        self.scene = lru_cache(2 * len(REACHES) * pool)(self._scene)
+        self.reaches, self.floors = reaches, floors
+        self.scene = lru_cache(2 * len(self.reaches) * pool)(self._scene)
 
     def _scene(self, turn: int, index: int) -> Shot:
         rng = np.random.default_rng([self.seed, self.rank, 0, turn, index])
-        return random_shot(rng, self.patch + MARGIN, REACHES[turn], 0, self.photos)
+        return random_shot(rng, self.patch + MARGIN, self.reaches[turn], 0, self.photos, self.floors)
 
     def _example(self, rng: Generator, shot: Shot, reach: int) -> Batch:
         corner = int(rng.integers(4))
@@ -66,10 +72,10 @@ class Matching(Lesson):
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, self.rank, 1, step])
-        lap, turn = divmod(step, len(REACHES))
+        lap, turn = divmod(step, len(self.reaches))
         newest = lap * self.batch_size // self.reuse + self.batch_size
         chosen = rng.integers(max(0, newest - self.pool), newest, self.batch_size).tolist()
-        examples = [self._example(rng, self.scene(turn, index), REACHES[turn]) for index in chosen]
+        examples = [self._example(rng, self.scene(turn, index), self.reaches[turn]) for index in chosen]
         return tuple(map(torch.stack, zip(*examples, strict=True)))
 
     def forward(self, *batch: Tensor) -> Tensor:

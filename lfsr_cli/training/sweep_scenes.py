@@ -34,7 +34,7 @@ def random_positions(rng: Generator) -> Floats:
     return positions
 
 
-def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool) -> Shot:
+def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float = 0.0) -> Shot:
     """A cell of square views with disparities within ±reach, and views inside it."""
     told = random_positions(rng)
     # Half on the usual grid, whose edges matter, and half anywhere.
@@ -46,7 +46,7 @@ def random_shot(rng: Generator, side: int, reach: float, target_count: int, phot
     positions = shares @ (told + rng.normal(0, min(0.03, 0.25 / (reach + 1)) * error, (4, 2))[twin])
     offsets = shares @ rng.normal(0, 0.2 * error, (4, 2))[twin]
 
-    layers = random_layers(rng, (side, side), reach, photos=photos)
+    layers = random_layers(rng, (side, side), reach, photos=photos, floors=floors)
     softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 2)
     seen = [view_of(layers, at, (side, side), offset) for at, offset in zip(positions, offsets, strict=True)]
     grey = with_flaws(rng, np.stack([develop(light, softness)[..., 0] for light, _ in seen]), positions)

@@ -59,7 +59,7 @@ def test_a_hole_takes_the_background_and_a_vast_one_the_fallback():
 def test_an_estimate_that_the_other_corners_see_through_is_dropped():
     disparity = torch.zeros(4, 17, 23)
     disparity[1, 8, 9] = 4
-    assert (cross_checked(disparity, Cameras.square()) == HOLE).nonzero().tolist() == [[1, 8, 9]]
+    assert (cross_checked(disparity, Cameras.square())[0] == HOLE).nonzero().tolist() == [[1, 8, 9]]
 
 
 def test_splatting_true_disparity_gives_the_targets_own():

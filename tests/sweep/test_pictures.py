@@ -28,7 +28,7 @@ def rebuilt(views, **options):
 
 def score(views, border=12, **options):
     made, inner = rebuilt(views, **options), np.s_[border:-border, border:-border]
-    return np.mean([psnr(luma(made[at])[inner], luma(views[at])[inner]) for at in [(0, 1), (1, 1), (1, 2)]])
+    return psnr(*(np.stack([luma(field[at])[inner] for at in [(0, 1), (1, 1), (1, 2)]]) for field in (made, views)))
 
 
 def sliding(pattern, shift, size=(160, 192)):

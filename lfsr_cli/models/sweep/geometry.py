@@ -65,17 +65,18 @@ def seen_from(corner: int, other: int, images: Tensor, disparity: Tensor, camera
     return sample(images[other, None, None], grid[None], mode)[0, 0]
 
 
-def cross_checked(disparity: Tensor, cameras: Cameras) -> Tensor:
-    """Disparity (4, H, W), with a HOLE where several corners, and more than confirm it, see through the estimate."""
-    checked = torch.empty_like(disparity)
+def cross_checked(disparity: Tensor, cameras: Cameras) -> tuple[Tensor, Tensor]:
+    """Disparity (4, H, W) with a HOLE where other corners see through it, and whether they second it."""
+    checked, seconded = torch.empty_like(disparity), torch.empty_like(disparity, dtype=torch.bool)
     for corner, mine in enumerate(disparity):
         confirm, see_through = torch.zeros_like(mine), torch.zeros_like(mine)
         for other in {0, 1, 2, 3} - {corner}:
             gap = seen_from(corner, other, disparity, mine, cameras, "nearest") - mine
             confirm += positive(SAME_SURFACE - gap.abs())
             see_through += positive(-SAME_SURFACE - gap)
+        seconded[corner] = confirm >= see_through.clamp(min=1)
         checked[corner] = mine.masked_fill(see_through > confirm.clamp_(min=1), HOLE)
-    return checked
+    return checked, seconded
 
 
 def filled(disparity: Tensor, fallback: Tensor) -> Tensor:

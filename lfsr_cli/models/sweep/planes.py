@@ -13,7 +13,9 @@ TRUSTED = 0.7  # the belief from which an estimate sets ranges and gains
 OUTLIERS = 0.0005  # a plane with a smaller share of a tile's trusted estimates is not in use
 GAPLESS_SPAN = 20  # a narrower range is swept whole, for the thin things that the coarser scale missed
 TIE_BREAK = 1.0  # logits lost for each of the first two planes away from what the coarser scale found nearby
+LEAP = 0.05  # and for every plane, trusted or not: a wild estimate does more harm than a near miss
 TIED = 5.0  # peaks within so many logits of the best one explain the pictures equally well
+REPEATING = 0.4  # the share of pixels with ties that marks a repeated pattern; edges and wires make fewer
 PULL_TO_ZERO = 1.0  # logits that such a peak loses for each plane of shift
 
 Bias = Callable[[Tensor], Tensor]  # logits (P, h, w) -> what to add to them before choosing
@@ -36,7 +38,8 @@ def near_coarser(planes: Tensor, coarser: Tensor, trust: Tensor) -> Bias:
     def bias(_: Tensor) -> Tensor:
         at = planes[:, None, None]
         beyond = torch.maximum(local_min(coarser, 2) - at, at - local_max(coarser, 2))
-        return beyond.sub_(1).clamp_(0, 2).mul_(-TIE_BREAK * trust)
+        leap = beyond.clamp(0, 100).mul_(-LEAP)
+        return leap.addcmul_(beyond.sub_(1).clamp_(0, 2), -TIE_BREAK * trust)
 
     return bias
 
@@ -49,7 +52,8 @@ def smallest_shift(planes: Tensor) -> Bias:
         tied = (logits == F.max_pool3d(logits[None], (3, 1, 1), 1, (1, 0, 0))[0]) & (behind < TIED)
         shift = planes.abs()[:, None, None].expand_as(logits)
         excess = shift - shift.masked_fill(~tied, torch.inf).amin(0)
-        return torch.where(tied, behind, 0) - PULL_TO_ZERO * excess.clamp(0, TIED)
+        repeats = (tied.sum(0) > 1).float().mean() > REPEATING
+        return repeats * (torch.where(tied, behind, 0) - PULL_TO_ZERO * excess.clamp(0, TIED))
 
     return bias
 

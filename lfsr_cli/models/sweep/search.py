@@ -11,7 +11,7 @@ from torch import Tensor
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.exposure import exposed, matched_gains, mean_gains
 from lfsr_cli.models.sweep.filters import detail, local_mean, wide_mean
-from lfsr_cli.models.sweep.geometry import HOLE, cross_checked, doubled, doubled_disparity, filled
+from lfsr_cli.models.sweep.geometry import cross_checked, doubled, doubled_disparity, filled
 from lfsr_cli.models.sweep.matcher import Matcher, peak, plane_differences
 from lfsr_cli.models.sweep.planes import (
     COARSE,
@@ -39,15 +39,15 @@ class Estimate(NamedTuple):
 
     disparity: Tensor
     confirmed: Tensor  # the same, with a HOLE where the cross-check failed
-    trust: Tensor  # the matcher's belief, or 0 at a HOLE
+    trust: Tensor  # the matcher's belief, or 0 where the other corners do not bear it out
 
 
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
     """Cross-check the matcher's maps (4, H, W), which this overwrites."""
-    confirmed = cross_checked(disparity, cameras)
+    confirmed, seconded = cross_checked(disparity, cameras)
     for holed, found in zip(confirmed, disparity, strict=True):
         found.copy_(filled(holed, found))
-    return Estimate(disparity, confirmed, belief.masked_fill_(confirmed == HOLE, 0))
+    return Estimate(disparity, confirmed, belief.mul_(seconded))
 
 
 def match_corner(
