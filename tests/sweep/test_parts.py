@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.registry import build_model
 from lfsr_cli.models.sweep.filters import local_max, local_mean, local_min
-from lfsr_cli.models.sweep.geometry import HOLE, Aim, consensus, cross_checked, filled, rival, splatted
+from lfsr_cli.models.sweep.geometry import HOLE, Aim, consensus, filled, rival, splatted
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import peak
 from lfsr_cli.models.sweep.planes import LAST, choose_planes, smallest_shift
@@ -59,7 +59,9 @@ def test_a_hole_takes_the_background_and_a_vast_one_the_fallback():
 def test_an_estimate_that_the_other_corners_see_through_is_dropped():
     disparity = torch.zeros(4, 17, 23)
     disparity[1, 8, 9] = 4
-    assert (cross_checked(disparity, Cameras.square())[0] == HOLE).nonzero().tolist() == [[1, 8, 9]]
+    estimate = checked_estimate(disparity, torch.ones(4, 17, 23), Cameras.square())
+    assert (estimate.confirmed == HOLE).nonzero().tolist() == (estimate.trust == 0).nonzero().tolist() == [[1, 8, 9]]
+    assert not estimate.disparity.any()
 
 
 def test_splatting_true_disparity_gives_the_targets_own():

@@ -39,7 +39,8 @@ def sliding(pattern, shift, size=(160, 192)):
 
 
 def test_each_quality_beats_the_one_before():
-    scores = [score(scene(), model="flow"), *(score(scene(), quality=quality) for quality in QUALITIES)]
+    views = scene((200, 232), seed=20)
+    scores = [score(views, model="flow"), *(score(views, quality=quality) for quality in QUALITIES)]
     assert scores == sorted(scores), scores
     assert scores[2] > scores[0] + 3
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras
+from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.geometry import seen_from
 
 BLACK = 16 / 255
@@ -33,7 +33,10 @@ def mean_gains(corners: Tensor) -> Tensor:
 
 def matched_gains(corners: Tensor, disparity: Tensor, trusted: Tensor, cameras: Cameras, guess: Tensor) -> Tensor:
     """Better gains, from the points that the first corner's trusted disparity (H, W) matches in the others."""
-    light = torch.stack([seen_from(0, other, corners, disparity, cameras, "bilinear") for other in range(4)]) - BLACK
+    whole = Window(0, 0, *disparity.shape)
+    light = (
+        torch.stack([seen_from(0, other, corners, disparity, cameras, whole, "bilinear") for other in range(4)]) - BLACK
+    )
     usable = trusted & (light.amin(0) * guess.mean() > 0.03)
     if usable.sum() < 0.02 * usable.numel():
         return guess

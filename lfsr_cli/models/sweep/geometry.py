@@ -57,26 +57,25 @@ def doubled_disparity(disparity: Tensor) -> Tensor:
     return repeated.lerp_(smooth, positive(SAME_SURFACE / 8 - (smooth - repeated).abs_())).mul_(2)
 
 
-def seen_from(corner: int, other: int, images: Tensor, disparity: Tensor, cameras: Cameras, mode: str) -> Tensor:
-    """What `other` of the images (4, H, W) holds where the pixels of `corner`, at that disparity (H, W), appear."""
-    height, width = disparity.shape
+def seen_from(
+    corner: int, other: int, images: Tensor, disparity: Tensor, cameras: Cameras, window: Window, mode: str
+) -> Tensor:
+    """What `other` of the images (4, H, W) holds where a window of `corner`, at a disparity (..., h, w), appears."""
     step, offset = (part[other] - part[corner] for part in cameras)
-    grid = parallax_grid(disparity, step, offset, Window(0, 0, height, width), (height, width))
-    return sample(images[other, None, None], grid[None], mode)[0, 0]
+    grids = parallax_grid(disparity, step, offset, window, (images.shape[1], images.shape[2]))
+    flat = grids.reshape(-1, *grids.shape[-3:])
+    return sample(images[other].expand(len(flat), 1, -1, -1), flat, mode).view(grids.shape[:-1])
 
 
-def cross_checked(disparity: Tensor, cameras: Cameras) -> tuple[Tensor, Tensor]:
-    """Disparity (4, H, W) with a HOLE where other corners see through it, and whether they second it."""
-    checked, seconded = torch.empty_like(disparity), torch.empty_like(disparity, dtype=torch.bool)
-    for corner, mine in enumerate(disparity):
-        confirm, see_through = torch.zeros_like(mine), torch.zeros_like(mine)
-        for other in {0, 1, 2, 3} - {corner}:
-            gap = seen_from(corner, other, disparity, mine, cameras, "nearest") - mine
-            confirm += positive(SAME_SURFACE - gap.abs())
-            see_through += positive(-SAME_SURFACE - gap)
-        seconded[corner] = confirm >= see_through.clamp(min=1)
-        checked[corner] = mine.masked_fill(see_through > confirm.clamp_(min=1), HOLE)
-    return checked, seconded
+def cross_checked(disparity: Tensor, corner: int, cameras: Cameras, window: Window) -> tuple[Tensor, Tensor]:
+    """A window of one corner's disparity, with a HOLE where the others see through it, and whether they second it."""
+    mine = window.crop(disparity[corner])
+    confirm, see_through = torch.zeros_like(mine), torch.zeros_like(mine)
+    for other in {0, 1, 2, 3} - {corner}:
+        gap = seen_from(corner, other, disparity, mine, cameras, window, "nearest") - mine
+        confirm += positive(SAME_SURFACE - gap.abs())
+        see_through += positive(-SAME_SURFACE - gap)
+    return mine.masked_fill(see_through > confirm.clamp(min=1), HOLE), confirm >= see_through.clamp(min=1)
 
 
 def filled(disparity: Tensor, fallback: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.filters import compress, detail
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.models.sweep.geometry import seen_from
 
 CONTRAST = 30  # brings typical differences of luma to about 1
 
@@ -22,14 +22,9 @@ def enlarged(features: Tensor, like: Tensor) -> Tensor:
 
 
 def plane_differences(corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window) -> Tensor:
-    """The other corners, shifted to `corner` by each plane (P, h or 1, w or 1), less that corner -> (P, 3, h, w)."""
-    height, width = corners.shape[-2:]
-    shifted = []
-    for other in (corner ^ 1, corner ^ 2, corner ^ 3):
-        step, offset = (part[other] - part[corner] for part in cameras)
-        grids = parallax_grid(planes, step, offset, window, (height, width))
-        shifted.append(sample(corners[other].expand(len(planes), 1, -1, -1), grids, "bilinear"))
-    return torch.cat(shifted, 1).sub_(window.crop(corners[corner]))
+    """The other corners, shifted to `corner` by each plane (P, 1, 1), less that corner -> (P, 3, h, w)."""
+    shifted = [seen_from(corner, corner ^ other, corners, planes, cameras, window, "bilinear") for other in (1, 2, 3)]
+    return torch.stack(shifted, 1).sub_(window.crop(corners[corner]))
 
 
 def by_plane(features: Tensor, planes: int) -> Tensor:

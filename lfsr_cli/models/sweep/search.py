@@ -23,15 +23,15 @@ from lfsr_cli.models.sweep.planes import (
     near_coarser,
     smallest_shift,
 )
-from lfsr_cli.models.sweep.polish import hold_still, polish
+from lfsr_cli.models.sweep.polish import held_still, polished
 from lfsr_cli.models.sweep.symmetry import Symmetry
 
 COARSEST_SIDE = 96
 TILE, SMALLEST_TILE, HALO = 256, 128, 8
+LARGE_TILE = 640  # for the steps without a network, which it keeps in the cache and small in memory
 LARGEST_VOLUME = 2_000_000  # planes × pixels, at about 100 bytes each; cutting a larger tile also narrows its range
 GAIN_PIXELS = 100_000  # finer scales add nothing to an estimate of four numbers
 ALIASED = 0.07  # the share of its energy that detail near the sampling limit keeps under a blur
-POLISHING_STEPS = 2
 
 
 class Estimate(NamedTuple):
@@ -44,10 +44,20 @@ class Estimate(NamedTuple):
 
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
     """Cross-check the matcher's maps (4, H, W), which this overwrites."""
-    confirmed, seconded = cross_checked(disparity, cameras)
-    for holed, found in zip(confirmed, disparity, strict=True):
-        found.copy_(filled(holed, found))
-    return Estimate(disparity, confirmed, belief.mul_(seconded))
+    confirmed, size = torch.empty_like(disparity), disparity.shape[1:]
+    parts = list(product(range(4), cut(Window(0, 0, *size), LARGE_TILE)))
+    for corner, tile in parts:
+        tile.crop(confirmed[corner])[:], seconded = cross_checked(disparity, corner, cameras, tile)
+        tile.crop(belief[corner]).mul_(seconded)
+    for corner, tile in parts:
+        window = tile.widened(HALO, size)
+        paste(filled(window.crop(confirmed[corner]), window.crop(disparity[corner])), window, disparity[corner], tile)
+    return Estimate(disparity, confirmed, belief)
+
+
+def paste(part: Tensor, window: Window, whole: Tensor, tile: Window) -> None:
+    """Copy a tile out of `part`, which covers the window around it, into `whole`."""
+    tile.crop(whole).copy_(tile._replace(top=tile.top - window.top, left=tile.left - window.left).crop(part))
 
 
 def match_corner(
@@ -106,14 +116,13 @@ def match_scale(
         if len(planes) * window.height * window.width > LARGEST_VOLUME and side > SMALLEST_TILE:
             tiles += cut(tile, side // 2)
             continue
-        kept = tile._replace(top=tile.top - window.top, left=tile.left - window.left)
         for corner in range(4):
             maps = guess[corner], trust[corner]
             if len(planes) <= effort.most_planes:
                 bias = smallest_shift(planes) if lost else near_coarser(planes, *maps)
                 maps = match_corner(matcher, corners, cameras, corner, planes, window, bias)
             for whole, part in zip((disparity, belief), maps, strict=True):
-                tile.crop(whole[corner]).copy_(kept.crop(part))
+                paste(part, window, whole[corner], tile)
     return disparity, belief
 
 
@@ -138,9 +147,10 @@ def find_disparity(
             belief *= well_sampled(alike)
         else:
             disparity, belief = match_scale(matcher, alike, scaled, estimate, LAST._replace(most_planes=most_planes))
-            for _ in range(POLISHING_STEPS):
-                polish(alike, disparity, scaled)
-            hold_still(images, disparity)
+            for tile in cut(Window(0, 0, *images.shape[1:]), LARGE_TILE):
+                window = tile.widened(HALO, images.shape[1:])
+                maps = [polished(alike, at, window.crop(disparity[at]), scaled, window) for at in range(4)]
+                paste(held_still(window.crop(images), torch.stack(maps)), window, disparity, tile)
         del alike  # large views are near their peak of memory here
         estimate = checked_estimate(disparity, belief, scaled)
         if images[0].numel() <= GAIN_PIXELS:
