@@ -1,14 +1,16 @@
 """The light field and its invariants. Axes are always (row, column, y, x, channel), RGB, row 0 at the top."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lfsr_cli.errors import LfsrError
 
@@ -17,6 +19,27 @@ Size = tuple[int, int]  # height, width
 Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 from 0 to 1
 
 OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
+
+
+def to_grid(value: Grid | int | str) -> Grid:
+    """`(3, 5)` and `"3x5"` are 3 rows and 5 columns; `7` is 7×7."""
+    text = "x".join(map(str, np.ravel(value)))
+    if not (sides := re.fullmatch(r"0*([1-9]\d{0,8})(?:\s*[x×,]\s*0*([1-9]\d{0,8}))?", text.strip().lower())):
+        raise LfsrError(f"{value!r} is not a grid. Give rows and columns, as 7x7.")
+    return int(sides[1]), int(sides[2] or sides[1])
+
+
+def as_flag(grid: Grid) -> str:
+    return "{}x{}".format(*grid)
+
+
+def as_text(grid: Grid) -> str:
+    return "{}×{}".format(*grid)
+
+
+def dimensions(size: Size) -> str:
+    """Width×height, as image viewers give it."""
+    return as_text(size[::-1])
 
 
 def peak_of(dtype: np.dtype[Any]) -> float:
@@ -44,9 +67,26 @@ def pixel_type(views: Pixels, subject: object) -> np.dtype[Any]:
         raise LfsrError(f"{subject} holds NaN or infinite values. Replace them, for instance with numpy.nan_to_num.")
     if views.dtype.kind == "f" and low >= -OVERSHOOT and high <= 1 + OVERSHOOT:
         return np.dtype(np.float32)
-    if low >= 0 and high <= 65535 and all((views[place] % 1 == 0).all() for place in np.ndindex(views.shape[:2])):
+    if low >= 0 and high <= 65535 and all((row % 1 == 0).all() for row in views):
         return np.dtype(np.uint8 if high <= 255 else np.uint16)
     raise LfsrError(f"{subject} has values from {low:g} to {high:g}, so white is unknown. Scale them to 0 to 1.")
+
+
+def views_shape(shape: tuple[int, ...], grid: Grid | None, subject: object) -> tuple[int, ...]:
+    """An array's shape as (rows, columns, H, W, C). A grid vouches for an odd shape, or for a stack of views."""
+    full = shape
+    if grid and shape[:2] != grid and shape[:1] == (prod(grid),):
+        full = (*grid, *shape[1:])
+    if len(full) == 4:
+        full = (*full, 1)
+    stack = len(full) == 5 and full[3] <= 4 and full[4] == 1  # (views, H, W, C), taken for grey views
+    unlikely = (stack or prod(full[:2]) > prod(full[2:4])) and full[:2] != grid
+    if len(full) != 5 or 0 in full or full[4] > 4 or unlikely:
+        raise LfsrError(
+            f"{subject} has shape {shape}, not (rows, columns, H, W[, C]). "
+            "Reorder its axes; for a stack of views, give its grid, as in --grid 7x7."
+        )
+    return full
 
 
 def scene_name(source: Path | None) -> str:
@@ -71,12 +111,11 @@ class LightField:
     notes: tuple[str, ...] = ()  # what the user should know about how it was read
 
     @classmethod
-    def from_array(cls, views: Pixels, source: Path | None = None) -> "LightField":
-        """Wrap a (rows, columns, H, W) or (rows, columns, H, W, C) array."""
-        if views.ndim == 4:
-            views = views[..., None]
-        if views.ndim != 5 or views.shape[4] not in (1, 3) or views.size == 0:
-            raise LfsrError(f"the array has shape {views.shape}. Reshape it to (rows, columns, H, W, 1 or 3).")
+    def from_array(cls, array: ArrayLike, source: Path | None = None, grid: Grid | None = None) -> "LightField":
+        """Wrap a (rows, columns, H, W[, C]) array or, with its `grid`, a stack (views, H, W[, C])."""
+        views = np.asarray(array)
+        views = views.reshape(views_shape(views.shape, to_grid(grid) if grid else None, source or "the array"))
+        views = views[..., : 3 if views.shape[4] >= 3 else 1]  # a second or fourth channel is alpha, or a weight
         rows, columns, height, width, channels = views.shape
         dtype = pixel_type(views, source or "the array")
         return cls(
@@ -95,8 +134,8 @@ class LightField:
         """The central block of views. Of 14, the central 7 are 4 to 10: a Lytro's optical axis is at 7."""
         if not all(1 <= wanted <= held for wanted, held in zip(grid, self.grid, strict=True)):
             raise LfsrError(
-                f"{self.source or 'the light field'} has {self.grid[0]}×{self.grid[1]} views, so it has no central "
-                f"{grid[0]}×{grid[1]}. Ask for fewer."
+                f"{self.source or 'the light field'} has {as_text(self.grid)} views, so it has no central "
+                f"{as_text(grid)}. Ask for fewer."
             )
         top, left = ((held - wanted + 1) // 2 for wanted, held in zip(grid, self.grid, strict=True))
         return self.select(range(top, top + grid[0]), range(left, left + grid[1]))
@@ -134,4 +173,4 @@ class ViewStream:
         views = np.empty((*self.grid, *self.size, self.channels), self.dtype)
         for row, column, pixels in self.views:
             views[row, column] = pixels
-        return replace(LightField.from_array(views, self.source), record=self.record)
+        return replace(LightField.from_array(views, self.source, self.grid), record=self.record)

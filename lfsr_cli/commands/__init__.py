@@ -7,6 +7,7 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -31,11 +32,21 @@ COMMANDS = [
 ]
 
 
+def print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lfsr {version('lfsr')}")
+        raise typer.Exit
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback()
-    def lfsr() -> None:
+    def lfsr(
+        version: Annotated[bool, typer.Option("--version", callback=print_version, help="Show the version.")] = False,
+    ) -> None:
         """Turn a few views of a light field into a dense grid."""
 
     for name in COMMANDS:
@@ -54,6 +65,9 @@ def main(arguments: list[str] | None = None) -> None:
         build_app()(arguments, prog_name="lfsr")
     except LfsrError as error:
         print_error(error)
+        sys.exit(1)
+    except OSError as error:
+        print_error(f"{error}. Check the path and its permissions.")
         sys.exit(1)
     except MemoryError:
         print_error("there is not enough memory. Close other programs, or give smaller views.")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from lfsr_cli.commands.printing import note, print_error, print_json
+from lfsr_cli.errors import listing
 
 if TYPE_CHECKING:
     from lfsr_cli.formats.batch import Work
@@ -58,7 +59,3 @@ def for_each_scene(
         print_json({"results": [{**details, "scene": name, "status": status} for name, status, details in outcomes]})
     if failed:
         raise typer.Exit(1)
-
-
-def listing(names: tuple[str, ...], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -41,6 +41,7 @@ def bench(
 ) -> None:
     """Time models, stage by stage, against Qeg's published recipe."""
     from lfsr_cli import formats
+    from lfsr_cli.lightfield import as_text, dimensions
     from lfsr_cli.measure import meters, timing
     from lfsr_cli.scenes import generate_light_field
     from lfsr_cli.synthesis import grids
@@ -82,8 +83,8 @@ def bench(
         print_json({**header, "baseline": baseline and asdict(baseline), "results": results})
         return
     print(
-        f"{scene.name}: {grids.as_text(scene.inputs)} to {grids.as_text(scene.views)} views of "
-        f"{scene.size[1]}×{scene.size[0]}, {'colour' if scene.channels == 3 else 'grey'}, on {machine}\n"
+        f"{scene.name}: {as_text(scene.inputs)} to {as_text(scene.views)} views of "
+        f"{dimensions(scene.size)}, {'colour' if scene.channels == 3 else 'grey'}, on {machine}\n"
     )
     print_results(results)
     print(f"\nSeconds are the median of {repeats} runs, without reading and writing.")

@@ -2,7 +2,7 @@
 
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -15,10 +15,12 @@ from lfsr_cli.commands.inputs import (
     Input,
     Layout,
     Order,
+    Out,
     Overwrite,
     To,
     parse_grid,
     read_input,
+    writing_settings,
 )
 from lfsr_cli.commands.options import Json, Orientation
 from lfsr_cli.commands.printing import note, progress_bar
@@ -30,13 +32,13 @@ if TYPE_CHECKING:
 
 def convert(
     source: Input,
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="A folder; for a one-file format, a file's name will do.")],
+    out: Out,
     to: To = None,
     layout: Layout = None,
     grid: GridOption = None,
     order: Order = None,
     crop: Crop = None,
-    display: Display = "portrait",
+    display: Display = None,
     focus: Focus = None,
     orientation: Orientation = "auto",
     overwrite: Overwrite = False,
@@ -46,19 +48,22 @@ def convert(
     from lfsr_cli import formats
 
     block = parse_grid(crop)
-    settings: dict[str, Any] = {"to": to, "layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
+    reading: dict[str, Any] = {"layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
+    settings = writing_settings(to, display, focus) | reading
     if to == "quilt":
-        settings |= {"display": display, "focus": focus, "orientation": orientation}
-    elif focus is not None or orientation != "auto":
-        raise typer.BadParameter("--focus and --orientation are for --to quilt; other formats keep the views as given.")
+        settings["orientation"] = orientation
+    elif orientation != "auto":
+        raise typer.BadParameter("--orientation is for --to quilt; other formats keep the views as given.")
 
     def work(source: Path, out: Path, stamp: dict[str, Any]) -> dict[str, Any]:
         formats.check_destination(out, to=to, overwrite=overwrite, source=source)
         field, quilt = read_input(source, layout, grid, order), None
         field = field.central(block) if block else field
         if to == "quilt":
-            field, plane = middle_row(formats.lit_block(field), formats.DISPLAYS[display].views, orientation)
-            quilt = formats.Quilt(display, plane if focus is None else focus)
+            field, plane = middle_row(
+                formats.lit_block(field), formats.DISPLAYS[settings["display"]].views, orientation
+            )
+            quilt = formats.Quilt(settings["display"], plane if focus is None else focus)
         elif not field.ordered:
             note(f"The names in {source} give no places, so its views stay in the order of their names.")
         rows, columns = field.grid

@@ -18,7 +18,10 @@ def depth(
     **shared: Any,
 ) -> None:
     """Find the central view's disparity, in pixels between neighbouring views. Larger is nearer."""
-    picture = picture or out.parent / f"{out.stem}.png"
+    if picture is None:
+        picture = out.parent / f"{out.stem}.png"
+        if picture.resolve() == source.resolve():  # as in `lfsr depth scene.png scene.pfm`
+            picture = picture.with_stem(f"{out.stem}_depth")
     with opened(source, **shared) as (field, options):
         lfsr.depth(field, out, picture=picture, **options)
     print(f"wrote {out} and {picture}")

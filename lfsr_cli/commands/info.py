@@ -5,11 +5,10 @@ from typing import Any
 
 import typer
 
-from lfsr_cli.commands.batches import listing
 from lfsr_cli.commands.inputs import GridOption, Input, Layout, Order, read_input
 from lfsr_cli.commands.options import Json
 from lfsr_cli.commands.printing import print_error, print_json
-from lfsr_cli.errors import LfsrError
+from lfsr_cli.errors import LfsrError, listing
 
 LAYOUT_NAMES = {"views": "a folder of views", "macpi": "a macro-pixel image (macpi)", "mosaic": "a mosaic of views"}
 

@@ -1,12 +1,12 @@
 """The options with which commands read and write light fields."""
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from lfsr_cli.commands.printing import note
+from lfsr_cli.errors import LfsrError
 
 if TYPE_CHECKING:
     from lfsr_cli.lightfield import Grid, LightField
@@ -17,6 +17,7 @@ Input = Annotated[
         metavar="INPUT", readable=False, help="A folder of views, a MacPI or mosaic, or a .npy, .mat or .h5 file."
     ),
 ]
+Out = Annotated[Path, typer.Argument(metavar="OUT", help="A folder; for a one-file format, a file's name will do.")]
 Layout = Annotated[
     Literal["macpi", "mosaic", "views"] | None,
     typer.Option(help="What an input image holds: interleaved views, tiled views, or one view. Found if not given."),
@@ -39,7 +40,8 @@ To = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what lfsr wrote there before.")]
 Display = Annotated[
-    Literal["portrait", "go", "16", "16-gen2", "32-gen2"], typer.Option(help="The Looking Glass that a quilt is for.")
+    Literal["portrait", "go", "16", "16-gen2", "32-gen2"] | None,
+    typer.Option(help="The Looking Glass that a quilt is for; portrait unless given."),
 ]
 Focus = Annotated[
     float | None,
@@ -52,13 +54,20 @@ Focus = Annotated[
 
 
 def parse_grid(text: str | None) -> "Grid | None":
-    """`3x5` is 3 rows and 5 columns; `7` is 7×7."""
-    if text is None:
-        return None
-    sides = re.fullmatch(r"0*([1-9]\d{0,8})(?:\s*[x×,]\s*0*([1-9]\d{0,8}))?", text.strip().lower())
-    if sides is None:
-        raise typer.BadParameter(f"'{text}' is not a grid. Give rows and columns, as 7x7.")
-    return int(sides[1]), int(sides[2] or sides[1])
+    from lfsr_cli.lightfield import to_grid
+
+    try:
+        return None if text is None else to_grid(text)
+    except LfsrError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def writing_settings(to: str | None, display: str | None, focus: float | None) -> dict[str, Any]:
+    if to == "quilt":
+        return {"to": to, "display": display or "portrait", "focus": focus}
+    if display or focus is not None:
+        raise typer.BadParameter("--display and --focus are for --to quilt.")
+    return {"to": to}
 
 
 def read_input(

@@ -47,12 +47,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def load_engine(model: str, **settings: Any) -> "Engine":
-    """`Engine.load`, and the one line that a briefly trained model owes its user."""
-    from lfsr_cli.models.provenance import notice
+    """`Engine.load`, with its notice printed."""
     from lfsr_cli.synthesis import Engine
 
     engine = Engine.load(model, **settings)
-    if text := notice(engine.network):
+    if text := engine.notice:
         note(text)
     return engine
 

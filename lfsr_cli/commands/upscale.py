@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -14,6 +14,7 @@ from lfsr_cli.commands.batches import for_each_scene
 from lfsr_cli.commands.inputs import parse_grid, read_input
 from lfsr_cli.commands.printing import note, print_error, progress_bar
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.names import weights_digest
 
 if TYPE_CHECKING:
     from lfsr_cli.lightfield import LightField, ViewStream
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 def upscale(
     source: inputs.Input,
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="A folder; for a one-file format, a file's name will do.")],
+    out: inputs.Out,
     views: options.Views = None,
     model: options.ModelName = "sweep",
     quality: options.Quality = None,
@@ -39,7 +40,7 @@ def upscale(
     max_size: options.MaxSize = None,
     allow_unrelated: options.AllowUnrelated = False,
     to: inputs.To = None,
-    display: inputs.Display = "portrait",
+    display: inputs.Display = None,
     focus: inputs.Focus = None,
     overwrite: inputs.Overwrite = False,
     as_json: options.Json = False,
@@ -52,14 +53,11 @@ def upscale(
     asked, block, for_quilt = parse_grid(views), parse_grid(crop), to == "quilt"
     if for_quilt and asked:
         raise typer.BadParameter("a quilt has the views that its --display needs, so leave out --views.")
-    if focus is not None and not for_quilt:
-        raise typer.BadParameter("--focus is for --to quilt.")
     running = {"quality": quality, "precision": precision, "chroma": chroma, "published_recipe": published_recipe}
     shooting: dict[str, Any] = {"orientation": orientation, "max_size": max_size, "allow_unrelated": allow_unrelated}
     reading = {"layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
-    writing = {"to": to, "display": display, "focus": focus} if for_quilt else {"to": to}
-    checkpoint = Path(model if Path(model).is_file() else model.partition("@")[2])
-    weights = formats.fingerprint(checkpoint) if checkpoint.is_file() else None
+    writing = inputs.writing_settings(to, display, focus)
+    weights = weights_digest(model)
     settings = {"model": model, "weights": weights, "views": asked, **running, **shooting, **reading, **writing}
 
     @cache
@@ -84,8 +82,8 @@ def upscale(
             note(text)
         with progress_bar(field.name) as progress:
             if for_quilt:
-                made = middle_row(plan.rig, formats.DISPLAYS[display].views, engine, progress)
-                quilt = formats.Quilt(display, plan.rig.zero_parallax if focus is None else focus)
+                made = middle_row(plan.rig, formats.DISPLAYS[writing["display"]].views, engine, progress)
+                quilt = formats.Quilt(writing["display"], plan.rig.zero_parallax if focus is None else focus)
                 written = formats.write(made, out, to=to, overwrite=overwrite, stamp=stamp, quilt=quilt)
             else:
                 epis = EpiCollector(made := carry_out(plan, engine, progress))
@@ -102,7 +100,8 @@ def upscale(
 
 def choice_notes(field: "LightField", selection: "Selection", made: "ViewStream", cropped: bool) -> list[str]:
     """What the user may not expect of the views that were used."""
-    from lfsr_cli.synthesis.grids import as_flag, as_text, doubled
+    from lfsr_cli.lightfield import as_flag, as_text
+    from lfsr_cli.synthesis.grids import doubled
 
     if block := selection.rebuilt:
         score = made.record.get("psnr")

@@ -21,8 +21,8 @@ weights = typer.Typer(no_args_is_help=True, help="List, inspect and import check
 def list_shipped(as_json: Json = False) -> None:
     """List the checkpoints that come with lfsr."""
     from lfsr_cli.models.checkpoint import Checkpoint
+    from lfsr_cli.models.names import ARCHITECTURES, shipped_weights
     from lfsr_cli.models.provenance import score_summary, training_summary
-    from lfsr_cli.models.registry import ARCHITECTURES, shipped_weights
 
     shipped = {path: Checkpoint.read(path) for path in map(shipped_weights, ARCHITECTURES) if path.exists()}
     if as_json:
@@ -42,8 +42,8 @@ def show(
 ) -> None:
     """Say what a checkpoint is, how it was trained and what it scores."""
     from lfsr_cli.models.checkpoint import Checkpoint
+    from lfsr_cli.models.names import checkpoint_path
     from lfsr_cli.models.provenance import caveat, score_summary, training_summary
-    from lfsr_cli.models.registry import checkpoint_path
 
     path = checkpoint_path(file)
     checkpoint = Checkpoint.read(path)

@@ -1,12 +1,12 @@
 """Files <-> `LightField`."""
 
-from lfsr_cli.formats.batch import Outcome, find_batch, fingerprint, make_stamp, run_scene
+from lfsr_cli.formats.batch import Outcome, find_batch, make_stamp, run_scene
 from lfsr_cli.formats.facts import describe
 from lfsr_cli.formats.images import decode_image, encode_image
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.lit import lit_block
 from lfsr_cli.formats.quilt import DISPLAYS, Quilt
-from lfsr_cli.formats.reader import read
+from lfsr_cli.formats.reader import Source, as_field, read
 from lfsr_cli.formats.staging import check_file_destination, save_file
 from lfsr_cli.formats.writer import FORMATS, Written, check_destination, write
 
@@ -15,7 +15,9 @@ __all__ = [
     "FORMATS",
     "Outcome",
     "Quilt",
+    "Source",
     "Written",
+    "as_field",
     "check_destination",
     "check_file_destination",
     "check_grid",
@@ -23,7 +25,6 @@ __all__ = [
     "describe",
     "encode_image",
     "find_batch",
-    "fingerprint",
     "lit_block",
     "make_stamp",
     "read",

@@ -10,7 +10,7 @@ import numpy as np
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.images import reading
 from lfsr_cli.formats.limits import MAX_ARRAY_SAMPLES, check_grid, check_size
-from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
+from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream, views_shape
 
 ARRAY_SUFFIXES = {".npy", ".mat", ".h5", ".hdf5"}
 VARIABLE = "LF"
@@ -23,10 +23,8 @@ def read_array(path: Path, grid: Grid | None) -> LightField:
     suffix = path.suffix.lower()
     with reading(path):
         stored = np.load(path, mmap_mode="r") if suffix == ".npy" else load_variable(path, grid)
-        views = stored.reshape(views_shape(stored.shape, grid, path))
-    # A second or fourth channel is a weight, as LFToolbox stores it.
-    views = views[..., : 3 if views.shape[4] >= 3 else 1]
-    field = LightField.from_array(views, path)
+        check_shape(stored.shape, grid, path)
+    field = LightField.from_array(stored, path, grid)
     return replace(field, view=lambda r, c: np.array(field.view(r, c), order="C"), layout=suffix[1:])
 
 
@@ -38,7 +36,8 @@ def load_variable(path: Path, grid: Grid | None) -> Pixels:
         if len(names) != 1:
             held = ", ".join(shapes) or "nothing"
             raise LfsrError(f"{path} has no variable {VARIABLE}; it holds {held}. Save the views under that name.")
-        if prod(views_shape(shapes[names[0]], grid, path)) > MAX_ARRAY_SAMPLES:
+        check_shape(shapes[names[0]], grid, path)
+        if prod(shapes[names[0]]) > MAX_ARRAY_SAMPLES:
             raise LfsrError(f"{path} is past the limit of {MAX_ARRAY_SAMPLES:,} samples. Save it as .npy or as views.")
         return names[0]
 
@@ -55,23 +54,10 @@ def load_variable(path: Path, grid: Grid | None) -> Pixels:
         return views.reshape(views_shape(views.shape, grid, path))[:, ::-1]  # HCI's columns run backwards
 
 
-def views_shape(shape: Shape, grid: Grid | None, path: Path) -> Shape:
-    """The stored shape as (rows, columns, H, W, C). With a grid, a stack (views, H, W[, C]) will do."""
-    full = shape
-    if grid and shape[:2] != grid and shape[:1] == (prod(grid),):
-        full = (*grid, *shape[1:])
-    if len(full) == 4:
-        full = (*full, 1)
-    stack = len(full) == 5 and full[3] <= 4 and full[4] == 1  # (views, H, W, C), taken for grey views
-    unlikely = (stack or prod(full[:2]) > prod(full[2:4])) and full[:2] != grid
-    if len(full) != 5 or 0 in full or full[4] > 4 or unlikely:
-        raise LfsrError(
-            f"{path} has shape {shape}, not (rows, columns, H, W[, C]). "
-            "Reorder its axes; for a stack of views, add --grid ROWSxCOLUMNS."
-        )
+def check_shape(shape: Shape, grid: Grid | None, path: Path) -> None:
+    full = views_shape(shape, grid, path)
     check_grid((full[0], full[1]), path)
     check_size((full[2], full[3]), f"each view of {path}")
-    return full
 
 
 def stored_shape(stream: ViewStream) -> Shape:

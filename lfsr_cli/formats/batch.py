@@ -12,6 +12,7 @@ from lfsr_cli.formats.images import reading
 from lfsr_cli.formats.manifest import contents, is_unfinished, read_manifest
 from lfsr_cli.formats.reader import check_exists
 from lfsr_cli.formats.survey import input_files, survey
+from lfsr_cli.formats.writer import FILE_SUFFIXES
 
 Stamp = dict[str, Any]  # what a result was made from, kept in its manifest
 Work = Callable[[Path, Path, Stamp], dict[str, Any]]  # (source, out, stamp) -> what there is to say of the result
@@ -36,6 +37,8 @@ def find_batch(source: Path, *, layout: str | None = None, out: Path | None = No
     scenes = survey(source, layout, out).scenes
     if not scenes or (len(scenes) == 1 and not scenes[0].is_dir()):
         return Batch({})
+    if out and not out.is_dir() and (out.exists() or out.suffix.lower() in FILE_SUFFIXES):
+        raise LfsrError(f"{source} is a batch, so {out} cannot be one file. Give a folder, or one scene: {scenes[0]}.")
     names = [scene.name if scene.is_dir() else scene.stem for scene in scenes]
     uses = Counter(name.casefold() for name in names)
     named = {
@@ -81,10 +84,11 @@ def is_done(out: Path, stamp: Stamp) -> bool:
         return False
     before, now = manifest.get("options") or {}, stamp["options"]
     files = [out / name for name in manifest["files"]]
-    if changed := [key for key in {**now, **before} if before.get(key) != now.get(key)]:
-        cause = (
-            f"was made with --{changed[0].replace('_', '-')} {shown(before, changed[0])}, not {shown(now, changed[0])}"
-        )
+    changed = next((key for key in {**now, **before} if before.get(key) != now.get(key)), None)
+    if changed == "weights":
+        cause = f"was made with other weights than {now['model']} has now"
+    elif changed:
+        cause = f"was made with --{changed.replace('_', '-')} {shown(before, changed)}, not {shown(now, changed)}"
     elif manifest.get("input_fingerprint") != stamp["input_fingerprint"]:
         cause = "was made from another input, or from this one before it changed"
     elif not all(map(Path.is_file, files)) or sum(file.stat().st_size for file in files) != manifest.get("bytes"):

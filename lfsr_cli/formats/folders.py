@@ -7,16 +7,17 @@ from functools import lru_cache
 from math import prod
 from pathlib import Path
 
+import numpy as np
+
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.images import Header, decode_image, read_header
-from lfsr_cli.formats.limits import MAX_VIEWS, check_size, dimensions
-from lfsr_cli.formats.names import Arrangement, arrange, square
+from lfsr_cli.formats.limits import MAX_VIEWS, check_size
+from lfsr_cli.formats.names import MOST_LOOSE_PHOTOS, Arrangement, arrange, square
 from lfsr_cli.formats.order import check_order, checked_on_use, distances, evident_grid, is_crossed, is_rail
-from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, dimensions
 
 CACHED_PIXELS = 25_000_000  # the views that were decoded for a check are usually needed again
 MOST_CACHED_VIEWS = 16
-MOST_LOOSE_PHOTOS = 25  # more than these came from a rig, in its order
 
 
 def read_views(files: list[Path], grid: Grid | None, check: bool) -> LightField:
@@ -29,22 +30,19 @@ def read_views(files: list[Path], grid: Grid | None, check: bool) -> LightField:
     names = names._replace(ordered=names.ordered or len(names.files) > MOST_LOOSE_PHOTOS)
     row = open_views(names.files, headers.__getitem__)
     if grid and (grid != names.grid if names.placed else prod(grid) != len(names.files)):
-        held = "{}×{}".format(*names.grid) if names.placed and names.grid else len(names.files)
-        raise LfsrError(f"{folder} holds {held} views, not {grid[0]}×{grid[1]}. Correct --grid, or leave it out.")
-    ordered = names.ordered
+        held = as_text(names.grid) if names.placed and names.grid else len(names.files)
+        raise LfsrError(f"{folder} holds {held} views, not {as_text(grid)}. Correct --grid, or leave it out.")
+    notes: tuple[str, ...] = ()
     if not (grid := grid or (names.grid if names.placed else None)):
-        grid, ordered = counted_grid(row, names)
-        if ordered and grid != names.grid:
-            text = f"The pictures in {folder} look like {grid[0]}×{grid[1]} views. If they are not, give --grid."
-            row = replace(row, notes=(text,))
+        grid, notes = counted_grid(row, names)
     ignored = tuple(file.name for file in headers.keys() - set(names.files))
-    field = replace(as_grid(row, grid), ordered=ordered, ignored=ignored)
-    if not check or not ordered or min(field.grid) == 1:
+    field = replace(as_grid(row, grid), ordered=names.ordered, ignored=ignored, notes=notes)
+    if not check or not names.ordered or min(field.grid) == 1:
         return field
     if field.grid == (2, 2):
         # Four numbered photos may have been taken round the square. Then their numbers give no place.
         circular = not names.placed and is_crossed(distances(field), (0, 1, 2, 3))
-        return replace(field, ordered=False) if circular else field
+        return replace(field, ordered=False, notes=()) if circular else field
     if names.placed:
         return checked_on_use(field)
     check_order(field)
@@ -59,18 +57,17 @@ def without_thumbnail(headers: dict[Path, Header]) -> list[Path]:
     return list(headers)
 
 
-def counted_grid(row: LightField, names: Arrangement) -> tuple[Grid, bool]:
-    """The grid of views whose names only count, and whether they are in its order."""
+def counted_grid(row: LightField, names: Arrangement) -> tuple[Grid, tuple[str, ...]]:
+    """The grid of views whose names only count, and a note unless the names and the pictures agree on it."""
     count, distance = len(names.files), distances(row)
     if not names.ordered:
-        return names.grid or row.grid, False
-    if grid := evident_grid(count, distance):
-        return grid, True
-    line = names.grid if names.grid and min(names.grid) == 1 else None
-    if is_rail(count, distance):
-        return line or row.grid, True
-    if names.grid:
-        return names.grid, True
+        return names.grid or row.grid, ()
+    line = names.grid if names.grid and min(names.grid) == 1 else row.grid
+    if grid := evident_grid(count, distance) or (line if is_rail(count, distance) else None):
+        seen = f"The pictures in {row.source} look like {as_text(grid)} views. If they are not, give --grid."
+        return grid, () if grid == names.grid else (seen,)
+    if grid := names.grid:
+        return grid, (f"The {count} views in {row.source} are taken as {as_text(grid)}. If they are not, give --grid.",)
     raise LfsrError(
         f"{row.source} holds {count} views, {names.files[0].name} to {names.files[-1].name}, that form no evident "
         "grid. If one is missing, add it; otherwise give --grid ROWSxCOLUMNS."
@@ -78,7 +75,8 @@ def counted_grid(row: LightField, names: Arrangement) -> tuple[Grid, bool]:
 
 
 def as_grid(row: LightField, grid: Grid) -> LightField:
-    return replace(row, grid=grid, view=lambda r, c: row.view(0, r * grid[1] + c))
+    counts = np.arange(prod(grid)).reshape(grid)
+    return replace(row, grid=grid, view=lambda r, c: row.view(0, int(counts[r, c])))
 
 
 def open_views(files: list[Path], header: Callable[[Path], Header] = read_header, grey: bool = False) -> LightField:

@@ -1,7 +1,7 @@
 """The most that lfsr takes. Headers are checked against these before anything is decoded."""
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, Size
+from lfsr_cli.lightfield import Grid, Size, as_text, dimensions
 
 MAX_VIEWS = 65 * 65  # the same in and out, so that every output can be read back
 MAX_VIEW_PIXELS = 100_000_000
@@ -9,15 +9,10 @@ MAX_IMAGE_PIXELS = 500_000_000  # a MacPI or mosaic, which is held whole in memo
 MAX_ARRAY_SAMPLES = 2_000_000_000  # a .mat or .h5, likewise
 
 
-def dimensions(size: Size) -> str:
-    """Width×height, as image viewers give it."""
-    return f"{size[1]}×{size[0]}"
-
-
 def check_grid(grid: Grid, subject: object) -> None:
     if min(grid) < 1 or grid[0] * grid[1] > MAX_VIEWS:
         raise LfsrError(
-            f"{subject}: a grid of {grid[0]}×{grid[1]} views is outside the limit of 1 to {MAX_VIEWS:,} (65×65). "
+            f"{subject}: a grid of {as_text(grid)} views is outside the limit of 1 to {MAX_VIEWS:,} (65×65). "
             "Use a grid within it."
         )
 

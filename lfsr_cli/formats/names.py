@@ -24,6 +24,7 @@ ROW_WORDS = {"top": 0, "upper": 0, "bottom": 2, "lower": 2}
 COLUMN_WORDS = {"left": 0, "right": 2}
 SIDE = "top|upper|bottom|lower|left|right|middle|center|centre"
 PLACE_WORDS = re.compile(rf"(?<![a-z])(?:({SIDE})[ _-]?({SIDE})?|([tb]?[lr]))(?![a-z])(?![ _-]?[0-9]+[_a-z])")
+MOST_LOOSE_PHOTOS = 25  # more than these came from a rig, in its order
 INITIALS = {"t": "top", "b": "bottom", "l": "left", "r": "right"}
 
 
@@ -66,6 +67,15 @@ def families(images: list[Path]) -> list[list[Path]]:
     for image in sorted(images, key=is_lossy):
         groups[pattern(image)].setdefault(image.stem, image)
     return sorted((sorted(group.values(), key=natural_order) for group in groups.values()), key=len, reverse=True)
+
+
+def shots(images: list[Path]) -> list[Path]:
+    """One file for each photo that a camera numbered, whatever it added, as in `_HDR`. Not its edits or copies."""
+    found: list[Path] = []
+    for image in sorted(images, key=lambda image: len(image.stem)):
+        if CAMERA.search(plain(image)) and not any(numbers(image)[: len(numbers(f))] == numbers(f) for f in found):
+            found.append(image)
+    return sorted(found, key=natural_order)
 
 
 def arrange(files: list[Path]) -> Arrangement:

@@ -9,8 +9,8 @@ import numpy as np
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.detect import Packing, detect_packing
 from lfsr_cli.formats.images import Header, decode_image, encode_image, is_lossy, read_header, stored_type, with_label
-from lfsr_cli.formats.limits import check_grid, check_size, dimensions
-from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, cast
+from lfsr_cli.formats.limits import check_grid, check_size
+from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, as_flag, cast, dimensions
 
 PACKINGS = ("macpi", "mosaic")
 LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+)x(\d+)")
@@ -39,7 +39,7 @@ def encode_packed(stream: ViewStream, layout: str, suffix: str) -> bytes:
     for row, column, pixels in stream.views:
         views[row, column] = cast(pixels, image.dtype)
     data = encode_image(image, suffix)
-    label = f"1 {layout} {stream.grid[0]}x{stream.grid[1]} in {size[0]}x{size[1]}"
+    label = f"1 {layout} {as_flag(stream.grid)} in {as_flag(size)}"
     return with_label(data, label) if suffix == ".png" else data
 
 
@@ -80,7 +80,7 @@ def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField
         raise LfsrError(f"{path}: the layout is not certain; its pixels suggest {flags(found)}. Give both flags.")
     else:
         raise LfsrError(
-            f"{path} shows no grid of views. If it is one view, give its folder. "
+            f"{path} shows no grid of views. If it is one view, give a folder of two or more. "
             "If it holds them all, add --layout macpi or --layout mosaic, and --grid ROWSxCOLUMNS."
         )
     check_grid(packing.grid, path)
@@ -91,9 +91,9 @@ def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField
         )
     views = as_views(image, packing)
     check_size(views.shape[2:4], f"each view of {path}")
-    field = LightField.from_array(views, path)
+    field = LightField.from_array(views, path, packing.grid)
     return replace(field, view=lambda row, column: views[row, column].copy(), layout=packing.layout, notes=notes)
 
 
 def flags(packing: Packing) -> str:
-    return f"--layout {packing.layout} --grid {packing.grid[0]}x{packing.grid[1]}"
+    return f"--layout {packing.layout} --grid {as_flag(packing.grid)}"

@@ -13,7 +13,7 @@ from lfsr_cli.formats.detect import Packing
 from lfsr_cli.formats.images import decode_image, encode_image
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.packed import as_views
-from lfsr_cli.lightfield import LightField, Pixels, Size, ViewStream, cast
+from lfsr_cli.lightfield import LightField, Pixels, Size, ViewStream, as_text, cast
 
 QUILT_TAG = re.compile(r"_qs(\d+)x(\d+)a[\d.]+$")
 WIDEST_FOCUS = 0.5  # of the views' width
@@ -62,7 +62,7 @@ class Quilt(NamedTuple):
             raise LfsrError(f"there is no display '{self.display}'. Choose from {', '.join(DISPLAYS)}.")
         if stream.grid != (1, count := DISPLAYS[self.display].views):
             raise LfsrError(
-                f"a quilt for '{self.display}' takes one row of {count} views, not {stream.grid[0]}×{stream.grid[1]}. "
+                f"a quilt for '{self.display}' takes one row of {count} views, not {as_text(stream.grid)}. "
                 "Make them with `lfsr upscale --to quilt`."
             )
         if not abs(self.focus) <= (most := WIDEST_FOCUS * stream.size[1]):
@@ -107,5 +107,5 @@ def read_quilt(path: Path) -> LightField:
     if min(height, width) == 0:
         raise LfsrError(f"{path} is too small for the {columns}×{rows} tiles that its name states. Check the name.")
     tiles = as_views(image[-rows * height :, : columns * width], Packing("mosaic", (rows, columns)))[::-1]
-    field = LightField.from_array(tiles, path)
+    field = LightField.from_array(tiles, path, (rows, columns))
     return replace(field, grid=(1, rows * columns), view=lambda _, i: tiles[divmod(i, columns)].copy(), layout="quilt")

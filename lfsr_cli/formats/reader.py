@@ -4,17 +4,22 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from lfsr_cli.errors import LfsrError
+from numpy.typing import ArrayLike
+
+from lfsr_cli.errors import LfsrError, listing
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, read_array
 from lfsr_cli.formats.folders import as_grid, open_views, read_views
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, reading
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.manifest import MANIFEST, Manifest, contents, is_unfinished, read_manifest
+from lfsr_cli.formats.names import without_by_products
 from lfsr_cli.formats.order import ORDERS, check_order, reordered
 from lfsr_cli.formats.packed import PACKINGS, read_packed
 from lfsr_cli.formats.quilt import QUILT_TAG, read_quilt
 from lfsr_cli.formats.survey import PHOTO_SUFFIXES, RAW_SUFFIXES, survey, with_suffix
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Grid, LightField, as_text, to_grid
+
+Source = LightField | str | PathLike[str] | ArrayLike
 
 LAYOUTS = ("views", *PACKINGS)
 
@@ -32,15 +37,20 @@ def read(
         if value not in (None, *choices):
             raise LfsrError(f"there is no {name} '{value}'. Choose from {', '.join(choices)}.")
     if grid:
-        grid = (grid[0], grid[1])
+        grid = to_grid(grid)
         check_grid(grid, path)
     check_exists(path)
     field = (read_folder if path.is_dir() else read_file)(path, layout, grid, order is None)
     if grid and grid != field.grid:
-        raise LfsrError(
-            f"{path} holds {field.grid[0]}×{field.grid[1]} views, not {grid[0]}×{grid[1]}. Leave out --grid."
-        )
+        raise LfsrError(f"{path} holds {as_text(field.grid)} views, not {as_text(grid)}. Leave out --grid.")
     return reordered(field, order or "stored")
+
+
+def as_field(source: Source) -> LightField:
+    """A light field, or the one at a path or in an array."""
+    if isinstance(source, LightField):
+        return source
+    return read(source) if isinstance(source, str | PathLike) else LightField.from_array(source)
 
 
 def check_exists(path: Path) -> None:
@@ -100,7 +110,20 @@ def read_folder(folder: Path, layout: str | None, grid: Grid | None, check: bool
     else:
         raise LfsrError(f"{folder} holds no light field. Give a folder of views or of scenes, or one light field file.")
     used = {path.name for path in views or scenes} - set(field.ignored)
-    return replace(field, ignored=tuple(entry.name for entry in entries if entry.name not in used))
+    ignored = [entry for entry in entries if entry.name not in used]
+    notes = left_out(ignored, [view for view in views if view.name in used])
+    return replace(field, ignored=tuple(entry.name for entry in ignored), notes=(*field.notes, *notes))
+
+
+def left_out(ignored: list[Path], views: list[Path]) -> list[str]:
+    """A note of the pictures that the user may have meant as views: not masks, nor other copies of a view."""
+    pictures = without_by_products(views + with_suffix(ignored, IMAGE_SUFFIXES | PHOTO_SUFFIXES))
+    stems = {view.stem for view in views}
+    if not views or not (names := [picture.name for picture in pictures if picture.stem not in stems]):
+        return []
+    return [
+        f"Left out of {views[0].parent}, as unlike its {len(views)} views in name, format or size: {listing(names)}."
+    ]
 
 
 def read_output(folder: Path, manifest: Manifest) -> LightField:

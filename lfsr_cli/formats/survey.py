@@ -13,7 +13,17 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
 from lfsr_cli.formats.manifest import MANIFEST, contents, is_unfinished, read_manifest
-from lfsr_cli.formats.names import arrange, families, natural_order, pattern, without_by_products
+from lfsr_cli.formats.names import (
+    CAMERA,
+    MOST_LOOSE_PHOTOS,
+    arrange,
+    families,
+    natural_order,
+    pattern,
+    plain,
+    shots,
+    without_by_products,
+)
 from lfsr_cli.formats.order import thumbnail
 from lfsr_cli.formats.packed import NAMED_AS_PACKED, PACKINGS, packed_axes
 from lfsr_cli.lightfield import Pixels, scene_name
@@ -65,6 +75,11 @@ def likely_views(images: list[Path]) -> list[Path]:
     largest, *rest = families(images)
     if not rest:
         return largest if len(largest) > 1 else []
+    if len(largest) < MOST_LOOSE_PHOTOS and CAMERA.search(plain(largest[0])) and not is_placed(largest):
+        sides = stored_sides(largest[0])
+        taken = shots([image for family in (largest, *rest) for image in family if stored_sides(image) == sides])
+        if len(largest) < len(taken) <= MOST_LOOSE_PHOTOS:
+            return taken
     if len(largest) < 4 and not is_placed(largest):
         loose = [image for family in (largest, *rest) for image in family]
         sizes = [stored_sides(image) for image in loose]

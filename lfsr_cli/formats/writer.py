@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.arrays import MAT_BYTES, stored_shape, write_mat, write_npy
+from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, MAT_BYTES, stored_shape, write_mat, write_npy
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, encode_image, stored_type
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_grid, check_size
 from lfsr_cli.formats.manifest import MANIFEST, encode_manifest
 from lfsr_cli.formats.packed import PACKINGS, encode_packed, packed_size
 from lfsr_cli.formats.quilt import DISPLAYS, Quilt, encode_quilt
+from lfsr_cli.formats.reader import Source, as_field
 from lfsr_cli.formats.staging import (
     check_file_destination,
     check_folder_destination,
@@ -47,6 +48,7 @@ FORMATS = {
     "mat": Format("mat", ".mat", 1.0),
     "quilt": Format("quilt", ".png", 0.6),
 }
+FILE_SUFFIXES = {*IMAGE_SUFFIXES, *ARRAY_SUFFIXES, ".gif", ".mp4", ".html", ".pfm"}  # never meant as a folder
 ALIASES = {"views": "png", "jpg": "jpeg", "tif": "tiff"}
 
 
@@ -57,7 +59,7 @@ class Written(NamedTuple):
 
 
 def write(
-    field: LightField | ViewStream,
+    field: Source | ViewStream,
     out: str | os.PathLike[str],
     *,
     to: str | None = None,
@@ -75,6 +77,7 @@ def write(
     """
     out, quilt = Path(out).expanduser(), quilt or Quilt()
     form, bare = choose_format(out, to)
+    field = field if isinstance(field, ViewStream) else as_field(field)
     stream = field.stream() if isinstance(field, LightField) else field
     check_fits(stream, out, form, quilt)
     stream = replace(stream, views=verified(stream, progress))
@@ -127,7 +130,7 @@ def choose_format(out: Path, to: str | None) -> tuple[Format, bool]:
     to = (to or {".npy": "npy", ".mat": "mat"}.get(suffix, "png")).lower()
     if (form := FORMATS.get(ALIASES.get(to, to))) is None:
         raise LfsrError(f"there is no format '{to}'. Choose from {', '.join(FORMATS)}.")
-    if suffix not in {*IMAGE_SUFFIXES, ".npy", ".mat", ".h5"}:
+    if suffix not in FILE_SUFFIXES:
         return form, False
     if form.layout != "views" and (suffix == form.suffix or {suffix, form.suffix} <= IMAGE_SUFFIXES):
         return form._replace(suffix=suffix), True

@@ -8,9 +8,8 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField, Pixels, scene_name
+from lfsr_cli.lightfield import LightField, Pixels, dimensions, scene_name
 from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, to_unit
-from lfsr_cli.synthesis.grids import as_text
 
 
 class Scene(NamedTuple):
@@ -47,7 +46,7 @@ def read_result(path: Path, truth: LightField) -> LightField:
     result = formats.read(path, grid=truth.grid, order="stored")
     if result.size != truth.size:
         raise LfsrError(
-            f"{path} has views of {as_text(result.size[::-1])}, but {truth.name} has {as_text(truth.size[::-1])}. "
+            f"{path} has views of {dimensions(result.size)}, but {truth.name} has {dimensions(truth.size)}. "
             "Save them whole: scoring drops the border itself."
         )
     if result.channels == 3:

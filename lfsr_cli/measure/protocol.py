@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
 from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, luma, psnr, ssim, to_unit, without_border
 from lfsr_cli.synthesis import grids
-from lfsr_cli.synthesis.grids import as_flag, as_text
 
 SMALLEST_SIDE = 2 * (BORDER + SSIM_RADIUS) + 1
 
@@ -55,10 +54,10 @@ class Protocol:
             )
         if min(field.size) < SMALLEST_SIDE:
             raise LfsrError(
-                f"{field.source or field.name} has views of {field.size[1]}×{field.size[0]}, and scoring drops a "
+                f"{field.source or field.name} has views of {dimensions(field.size)}, and scoring drops a "
                 f"{BORDER} px border. Give views of at least {SMALLEST_SIDE} px a side."
             )
-        return LightField.from_array(field.central(self.views).array(), field.source)
+        return LightField.from_array(field.central(self.views).array(), field.source, self.views)
 
     def score(self, result: LightField, truth: LightField) -> Score:
         by_view = np.full(self.views, np.nan)

@@ -1,6 +1,7 @@
 """Checkpoints: one safetensors file whose metadata says what it is and how it was trained."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -32,11 +33,18 @@ def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
         ) from error
 
 
+def checksum(tensors: Mapping[str, Tensor]) -> str:
+    """safetensors has none, and a file whose download left a run of zeros would load and draw wrong pictures."""
+    return str(
+        zlib.crc32(b"".join(tensors[name].flatten().view(torch.uint8).numpy().tobytes() for name in sorted(tensors)))
+    )
+
+
 def save_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], fields: Mapping[str, Any]) -> None:
     """Atomically write tensors, and fields as JSON, marked as a versioned file of this kind."""
     metadata = {name: json.dumps(value) for name, value in fields.items()}
-    metadata |= {"lfsr": kind, "format_version": str(FORMAT_VERSION)}
     packed = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+    metadata |= {"lfsr": kind, "format_version": str(FORMAT_VERSION), "crc32": checksum(packed)}
     save_file(path, save(packed, metadata))
 
 
@@ -49,6 +57,8 @@ def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         raise LfsrError(f"{path} is a {found}, not a {kind}. A run's checkpoint is its model.safetensors.")
     if (version := metadata.pop("format_version", None)) != str(FORMAT_VERSION):
         raise LfsrError(f"{path} has format version {version}, but this lfsr reads {FORMAT_VERSION}. Upgrade lfsr.")
+    if metadata.pop("crc32", None) not in (None, checksum(tensors)):
+        raise LfsrError(f"{path} is damaged: its tensors do not match their checksum. Copy it again.")
     try:
         return tensors, {name: json.loads(value) for name, value in metadata.items()}
     except ValueError as error:

@@ -1,6 +1,5 @@
 """Turning others' weights, such as the Qeg authors' .pth.tar, into a checkpoint."""
 
-import hashlib
 import warnings
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from torch import Tensor
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, check_fit, read_safetensors
 from lfsr_cli.models.interface import Provenance
-from lfsr_cli.models.registry import ARCHITECTURES, BASELINES, build_model
+from lfsr_cli.models.names import ARCHITECTURES, BASELINES, weights_digest
+from lfsr_cli.models.registry import build_model
 
 
 def import_weights(path: Path) -> Checkpoint:
@@ -27,9 +27,7 @@ def import_weights(path: Path) -> Checkpoint:
     model = models[architecture]
     check_fit(model, tensors, path)
     model.load_state_dict(tensors)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    model.provenance = Provenance(training={"imported_from": path.name, "sha256": digest})
+    model.provenance = Provenance(training={"imported_from": path.name, "sha256": weights_digest(str(path.resolve()))})
     return Checkpoint.of(model, architecture)
 
 

@@ -1,7 +1,6 @@
 """From a name, a checkpoint or a researcher's factory to a model that is ready to run."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,29 +9,8 @@ from typing import Any
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, check_fit
 from lfsr_cli.models.interface import Model
+from lfsr_cli.models.names import ARCHITECTURES, BASELINES, FACTORY, checkpoint_path
 from lfsr_cli.models.precision import use_channels_last
-
-ARCHITECTURES = {
-    "sweep": "lfsr_cli.models.sweep:Sweep",
-    "qeg": "lfsr_cli.models.qeg:Qeg",
-    "multirep": "lfsr_cli.models.multirep:Multirep",
-    "flow": "lfsr_cli.models.flow:Flow",
-    "blend": "lfsr_cli.models.blend:Blend",
-}
-BASELINES = ("flow", "blend")  # these have no weights
-FACTORY = re.compile(r"(?P<factory>[\w.]+:\w+)(@(?P<file>.+))?")
-
-
-def shipped_weights(name: str) -> Path:
-    """A wheel carries the weights inside the package; a checkout has them beside it."""
-    package = Path(__file__).parents[1]
-    folder = package / "weights" if (package / "weights").is_dir() else package.parent / "weights"
-    return folder / f"{name}.safetensors"
-
-
-def checkpoint_path(name: str) -> Path:
-    """The file named, or the one that comes with the model named."""
-    return shipped_weights(name) if name in ARCHITECTURES else Path(name)
 
 
 def construct(name: str, table: Mapping[str, str], /, *arguments: Any, **settings: Any) -> Any:
@@ -71,18 +49,15 @@ def load_model(name: str | Path, **overrides: Any) -> Model:
     name = str(name)
     if name in BASELINES:
         return build_model(name, **overrides).eval()
-    if name in ARCHITECTURES:
-        return _restore(shipped_weights(name), None, overrides)
-    if Path(name).exists() or (Path(name).suffix == ".safetensors" and not FACTORY.fullmatch(name)):
-        return _restore(Path(name), None, overrides)
-    if not (custom := FACTORY.fullmatch(name)):
+    path, custom = checkpoint_path(name), FACTORY.fullmatch(name)
+    if custom:
+        return _restore(path, custom["factory"], overrides) if custom["file"] else build_model(name, **overrides).eval()
+    if not path.exists() and path.suffix != ".safetensors":
         raise LfsrError(
             f"there is no model or file called {name}. "
             f"Choose {', '.join(ARCHITECTURES)}, a checkpoint or package.module:factory."
         )
-    if custom["file"]:
-        return _restore(Path(custom["file"]), custom["factory"], overrides)
-    return build_model(name, **overrides).eval()
+    return _restore(path, None, overrides)
 
 
 def _restore(path: Path, factory: str | None, overrides: Mapping[str, Any]) -> Model:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Grid, LightField, dimensions
 from lfsr_cli.rig import alignment
 from lfsr_cli.rig.kinship import strangers
 from lfsr_cli.rig.layout import Order, judged, lattice, order_of, orientation_of, same_axes
@@ -18,8 +18,8 @@ from lfsr_cli.rig.proof import ideal_is_better
 from lfsr_cli.rig.resampling import Box
 from lfsr_cli.rig.shape import Shape, simplest_shape
 from lfsr_cli.rig.survey import Survey, survey_views
-from lfsr_cli.rig.tracking import size_within
 from lfsr_cli.rig.views import SMALLEST_SIDE, WORKING_SIDE, Views
+from lfsr_cli.scaling import size_within
 
 MANY_VIEWS = 25
 
@@ -114,7 +114,7 @@ def calibrate(
         scale = max(views.field.size) / max(survey.size)
         shape = Shape(shape.positions, shape.offsets * scale, shape.median_disparity * scale)
     if views.field.size != field.size:
-        notes.insert(0, "Scaled the views from {1}×{0} to {3}×{2}.".format(*field.size, *views.field.size))
+        notes.insert(0, f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}.")
     size = crop[2:] if crop else views.field.size
     return Rig(
         replace(field, grid=order.shape, size=size, view=lambda r, c: view(int(order[r, c])), ordered=True),
@@ -178,7 +178,7 @@ def found_order(views: Views, survey: Survey | None) -> tuple[Order, Orientation
     if turn == upright:
         return layout.order, turn, []
     if turn is not None and ordered:
-        note = f"The views' orientation is {turn.name}; the output keeps their order. --orientation overrides this."
+        note = f"The views' orientation is {turn.name}. If it is not, give --orientation."
         return layout.order, turn, [note]
     rows = " / ".join(" ".join(str(view + 1) for view in row) for row in layout.order)
     return layout.order, None, [f"Placed the views by their parallax, row by row from the top left: {rows}."]

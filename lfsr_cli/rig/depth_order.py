@@ -10,8 +10,9 @@ from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.outlines import outline_votes
 from lfsr_cli.rig.resampling import in_pixels, warp_view
 from lfsr_cli.rig.survey import Survey
-from lfsr_cli.rig.tracking import Floats, shrunk
+from lfsr_cli.rig.tracking import Floats
 from lfsr_cli.rig.views import Views
+from lfsr_cli.scaling import shrunk
 
 MOST_PLANES = 44
 MOST_CELLS = 1.8e6  # planes × pixels; views are scaled down to fit

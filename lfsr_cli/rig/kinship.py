@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import Grid
-from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker, shrunk
+from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker
+from lfsr_cli.scaling import shrunk
 
 PLENTY = 0.3  # of the points; chance finds up to a tenth
 THUMBNAIL = 64

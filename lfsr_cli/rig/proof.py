@@ -11,8 +11,9 @@ from lfsr_cli.rig.depth_order import ring_of
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.shape import Shape
 from lfsr_cli.rig.survey import Survey
-from lfsr_cli.rig.tracking import Floats, shrunk
+from lfsr_cli.rig.tracking import Floats
 from lfsr_cli.rig.views import Views
+from lfsr_cli.scaling import shrunk
 
 SIDE = 192
 PLANES = 33

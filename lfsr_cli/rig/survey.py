@@ -10,8 +10,9 @@ from lfsr_cli.lightfield import Size
 from lfsr_cli.rig.kinship import move_together
 from lfsr_cli.rig.layout import lattice
 from lfsr_cli.rig.parallax import HOMOGRAPHY, SHIFT, SIMILARITY, Parallax, fit_parallax, resect, translation
-from lfsr_cli.rig.tracking import Floats, Tracker, shrunk
+from lfsr_cli.rig.tracking import Floats, Tracker
 from lfsr_cli.rig.views import SMALLEST_SIDE, Views
+from lfsr_cli.scaling import shrunk
 
 FEWEST_POINTS, FEWEST_FOR_TURNS = 12, 40
 CLOSE, LEVEL = 0.25, 0.75  # pixels

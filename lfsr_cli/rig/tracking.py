@@ -1,13 +1,13 @@
 """Follows corner points from one view into another, to a fraction of a pixel. Points here are (x, y), as in OpenCV."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.lightfield import Pixels, Size
+from lfsr_cli.lightfield import Pixels
+from lfsr_cli.scaling import shrunk
 
 Floats = NDArray[Any]
 
@@ -22,19 +22,6 @@ ROUND_TRIP = 0.5  # pixels by which the way back may miss
 FEWEST_FEATURES = 6
 CLEAR_LEAD = 0.6  # the best match's distance over the next one's
 EASY_SHARE, HARD_SHARE = 0.6, 0.25  # of the points; with fewer found, costlier means are tried
-
-
-def size_within(size: Sequence[int], side: int) -> Size:
-    """The size, scaled down so that its longer side is at most `side`."""
-    scale = min(1, side / max(size))
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def shrunk(image: Pixels, side: int) -> Pixels:
-    size = size_within(image.shape[:2], side)
-    if size == image.shape[:2]:
-        return image
-    return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA).reshape(*size, *image.shape[2:])
 
 
 def grey_of(view: Pixels, side: int) -> Floats:

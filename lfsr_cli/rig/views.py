@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField, Pixels
-from lfsr_cli.rig.tracking import Floats, grey_of, shrunk, size_within
+from lfsr_cli.rig.tracking import Floats, grey_of
+from lfsr_cli.scaling import shrunk, size_within
 
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig

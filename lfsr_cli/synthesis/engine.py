@@ -9,9 +9,10 @@ from typing import Any
 import torch
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, Size
+from lfsr_cli.lightfield import Grid, Size, as_text
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.precision import compute_type
+from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
 from lfsr_cli.synthesis.device import pick_device
 from lfsr_cli.synthesis.published import PublishedTiling
@@ -85,16 +86,21 @@ class Engine:
         quality, published = self.network.settings.get("quality"), self.network is not self.model
         return {"quality": quality, "chroma": self.chroma, "precision": self.precision, "published_recipe": published}
 
+    @property
+    def notice(self) -> str | None:
+        """The one line that a briefly trained model owes its user."""
+        return notice(self.network)
+
     def check_fills(self, inputs: Grid, views: Grid) -> None:
         """Refuse a grid that a fixed-grid network cannot make."""
         if (fixed := self.model.grid) is None:
             return
         rows, columns = ((given - 1) * (side - 1) + 1 for given, side in zip(inputs, fixed, strict=True))
         if views != (rows, columns) or 1 in inputs:
-            hint = "" if 1 in inputs else f", or --views {rows}x{columns}"
+            hint = "" if 1 in views else f", or --views {rows}x{columns}"
             raise LfsrError(
-                f"{self.name} only fills 2×2 views to {fixed[0]}×{fixed[1]}, so it cannot turn "
-                f"{inputs[0]}×{inputs[1]} into {views[0]}×{views[1]}. Use --model sweep{hint}."
+                f"{self.name} only fills 2×2 views to {as_text(fixed)}, so it cannot turn "
+                f"{as_text(inputs)} into {as_text(views)}. Use --model sweep{hint}."
             )
 
     def batch_for(self, size: Size) -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.limits import MAX_VIEWS
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text
 
 DENSE_SIDE = 7
 PAPERS_GRID = (DENSE_SIDE, DENSE_SIDE)
@@ -15,14 +15,6 @@ PAPERS_GRID = (DENSE_SIDE, DENSE_SIDE)
 
 def is_dense(grid: Grid) -> bool:
     return min(grid) >= DENSE_SIDE
-
-
-def as_flag(grid: Grid) -> str:
-    return f"{grid[0]}x{grid[1]}"
-
-
-def as_text(grid: Grid) -> str:
-    return f"{grid[0]}×{grid[1]}"
 
 
 def default_grid(inputs: Grid) -> Grid:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats import Source, as_field
 from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
 from lfsr_cli.metrics import luma, psnr, without_border
 from lfsr_cli.models.interface import Model
@@ -22,13 +23,13 @@ from lfsr_cli.synthesis.viewpoints import render_views
 Progress = Callable[[int, int], None]  # views done, views in all
 
 
-def upscale(field: LightField, views: Grid | None = None, **options: Any) -> LightField:
+def upscale(field: Source, views: Grid | None = None, **options: Any) -> LightField:
     """A denser light field, in memory. The options are those of `stream`."""
     return stream(field, views, **options).collect()
 
 
 def stream(
-    field: LightField,
+    field: Source,
     views: Grid | None = None,
     *,
     model: str | Path | Model | Engine = "sweep",
@@ -40,7 +41,7 @@ def stream(
     **settings: Any,
 ) -> ViewStream:
     """A denser light field whose views are made as they are consumed. `settings` are those of `Engine.load`."""
-    selection = select(field, views, crop)
+    selection = select(as_field(field), views, crop)
     if isinstance(model, Engine) and settings:
         raise TypeError(f"an Engine has its own {', '.join(settings)}")
     engine = model if isinstance(model, Engine) else Engine.load(model, **settings)

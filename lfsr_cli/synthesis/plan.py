@@ -5,10 +5,9 @@ from itertools import product
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, to_grid
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
-from lfsr_cli.synthesis.grids import as_flag, as_text
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Selection:
 def select(field: LightField, views: Grid | None = None, crop: Grid | None = None) -> Selection:
     """A sparse field is used whole. A dense one is too for a finer grid, and otherwise is rebuilt from its corners."""
     if views:
-        views = (views[0], views[1])
+        views = to_grid(views)
         formats.check_grid(views, "--views")
     block = usable_block(field, crop)
     dense = grids.is_dense(block.grid)
@@ -63,8 +62,8 @@ def select(field: LightField, views: Grid | None = None, crop: Grid | None = Non
 
 def usable_block(field: LightField, crop: Grid | None = None) -> LightField:
     """The central block that was asked for, or else all the views that got light."""
-    lit = formats.lit_block(field) if grids.is_dense(field.grid) else field
-    block = field.central(crop) if crop else lit
+    lit = formats.lit_block(field)
+    block = field.central(to_grid(crop)) if crop else lit
     if _exceeds(block.grid, lit.grid):
         raise LfsrError(
             f"only the central {as_text(lit.grid)} views of {field.name} are lit. "

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.lightfield import Grid, LightField, Pixels, dimensions
 from lfsr_cli.metrics import to_unit
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.rig import Rig
@@ -119,6 +119,6 @@ def _memory_message(field: LightField) -> Iterator[None]:
         if not on_gpu and "DefaultCPUAllocator" not in str(error):  # which has no type of its own
             raise
         raise LfsrError(
-            f"{field.name}'s {field.size[1]}×{field.size[0]} views do not fit in {'GPU ' * on_gpu}memory. "
+            f"{field.name}'s {dimensions(field.size)} views do not fit in {'GPU ' * on_gpu}memory. "
             f"Scale them down with --max-size{', or use --device cpu' * on_gpu}."
         ) from error

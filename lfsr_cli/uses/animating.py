@@ -8,7 +8,7 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField, Pixels
+from lfsr_cli.lightfield import Pixels
 from lfsr_cli.uses.checks import check_range, destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.animation import PATHS, camera_path, encode_animation, views_between
@@ -21,7 +21,7 @@ MAX_FPS = 50  # browsers slow a faster GIF down to 10
 
 
 def animate(
-    field: LightField,
+    field: formats.Source,
     out: Path | str,
     *,
     path: str = "orbit",
@@ -34,6 +34,7 @@ def animate(
 
     The options are the fields of `Subject`.
     """
+    field = formats.as_field(field)
     file = destination(out, (".webp", ".gif", ".mp4"), overwrite, field)
     if path not in PATHS:
         raise LfsrError(f"there is no path '{path}'. Choose {' or '.join(PATHS)}.")

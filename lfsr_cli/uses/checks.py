@@ -5,13 +5,13 @@ from pathlib import Path
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField
-from lfsr_cli.synthesis.grids import as_flag, as_text, default_grid
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
+from lfsr_cli.synthesis.grids import default_grid
 
 
 def destination(out: Path | str, suffixes: Sequence[str], overwrite: bool, *inputs: LightField | None) -> Path:
     """A file of a kind that can be written, which is no part of any input."""
-    path = Path(out)
+    path = Path(out).expanduser()
     if path.suffix.lower() not in suffixes:
         raise LfsrError(f"cannot tell what to write to {path}. End its name in {' or '.join(suffixes)}.")
     for field in filter(None, inputs):
@@ -29,7 +29,7 @@ def matching_views(reference: LightField, field: LightField, grid: Grid) -> Ligh
     """The reference's central block, which stands for the same cameras as a `grid` made of the field."""
     where = reference.source or "the reference"
     if reference.size != field.size:
-        sizes = [as_text(each.size[::-1]) for each in (reference, field)]
+        sizes = [dimensions(each.size) for each in (reference, field)]
         raise LfsrError(f"{where} has views of {sizes[0]}, but {field.name} of {sizes[1]}. Give the same scene.")
     if reference.grid != grid and (
         default_grid(grid) != grid or min(reference.grid[0] - grid[0], reference.grid[1] - grid[1]) < 0

@@ -16,10 +16,10 @@ MAX_LINES = 16
 
 
 def epi(
-    field: LightField,
+    field: formats.Source,
     out: Path | str,
     *,
-    reference: LightField | None = None,
+    reference: formats.Source | None = None,
     y: Sequence[int] = (),
     x: Sequence[int] = (),
     crop: Grid | None = None,
@@ -29,6 +29,7 @@ def epi(
 
     With a `reference`, the true EPIs and the difference stand beside each.
     """
+    field, reference = formats.as_field(field), None if reference is None else formats.as_field(reference)
     path = destination(out, FIGURE_SUFFIXES, overwrite, field, reference)
     check_range("the number of lines", len(y) + len(x), 0, MAX_LINES)
     field = usable_block(field, crop)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField, Pixels
+from lfsr_cli.lightfield import Pixels
 from lfsr_cli.uses.checks import check_range, destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.disparity import disparity_range, rough_disparity
@@ -18,7 +18,7 @@ MAX_STACK = 100
 
 
 def refocus(
-    field: LightField,
+    field: formats.Source,
     out: Path | str | None = None,
     *,
     disparity: float | None = None,
@@ -31,6 +31,7 @@ def refocus(
 
     `aperture` runs from 0, one view, to 1, all of them. The options are the fields of `Subject`.
     """
+    field = formats.as_field(field)
     path = None if out is None else destination(out, SUFFIXES, overwrite, field)
     check_range("--aperture", aperture, 0, 1)
     if disparity is not None:
@@ -53,7 +54,7 @@ def refocus(
 
 
 def focal_stack(
-    field: LightField,
+    field: formats.Source,
     out: Path | str | None = None,
     *,
     count: int = 9,
@@ -65,6 +66,7 @@ def focal_stack(
 
     An `out` of `stack.png` stands for `stack_00.png`, `stack_01.png` and so on.
     """
+    field = formats.as_field(field)
     check_range("--stack", count, 2, MAX_STACK)
     check_range("--aperture", aperture, 0, 1)
     paths = [] if out is None else [destination(path, SUFFIXES, overwrite, field) for path in _numbered(out, count)]

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from lfsr_cli import formats
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import as_text
 from lfsr_cli.rig.shape import Shape
 from lfsr_cli.synthesis import disparity_map
-from lfsr_cli.synthesis.grids import as_text
 from lfsr_cli.uses.checks import destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.figures import depth_figure
@@ -22,7 +21,7 @@ AGREEMENT = 1.0  # pixels across the whole grid, within which two estimates are 
 
 
 def depth(
-    field: LightField,
+    field: formats.Source,
     out: Path | str | None = None,
     *,
     picture: Path | str | None = None,
@@ -33,6 +32,7 @@ def depth(
 
     `out` is a PFM file, and `picture` a colour figure with a scale. The options are the fields of `Subject`.
     """
+    field = formats.as_field(field)
     path = None if out is None else destination(out, (".pfm",), overwrite, field)
     figure = None if picture is None else destination(picture, FIGURE_SUFFIXES, overwrite, field)
     subject = Subject(field, **options)

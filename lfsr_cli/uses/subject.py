@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lfsr_cli import formats
-from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
+from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream, as_text, to_grid
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
 from lfsr_cli.synthesis.plan import usable_block
@@ -37,10 +37,13 @@ class Subject:
     progress: Callable[[int, int], None] = lambda done, total: None
     note: Callable[[str], None] = lambda text: None  # hears what the user should know
 
+    def __post_init__(self) -> None:
+        if self.views:
+            self.views = to_grid(self.views)
+            formats.check_grid(self.views, "--views")
+
     @cached_property
     def inputs(self) -> LightField:
-        if self.views:
-            formats.check_grid(self.views, "--views")
         return usable_block(self.field, self.crop)
 
     @cached_property
@@ -67,13 +70,12 @@ class Subject:
 
     @cached_property
     def engine(self) -> "Engine":
-        from lfsr_cli.models.provenance import notice
         from lfsr_cli.synthesis import Engine
 
         if isinstance(self.model, Engine):
             return self.model
         engine = Engine.load(self.model, quality=self.quality, device=self.device)
-        if text := notice(engine.network):
+        if text := engine.notice:
             self.note(text)
         return engine
 
@@ -88,9 +90,7 @@ class Subject:
         field = self.rig.field
         if self.grid != field.grid:
             self.engine.check_fills(field.grid, self.grid)
-            self.note(
-                f"filling {grids.as_text(field.grid)} views to {grids.as_text(self.grid)} with {self.engine.name}"
-            )
+            self.note(f"filling {as_text(field.grid)} views to {as_text(self.grid)} with {self.engine.name}")
             views = ((*divmod(at, self.grid[1]), view) for at, view in self.render(grids.viewpoints_of(self.grid)))
             field = ViewStream(self.grid, field.size, field.channels, field.dtype, views, field.source).collect()
         positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())

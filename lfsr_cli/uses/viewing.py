@@ -6,18 +6,24 @@ from typing import Any
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField
-from lfsr_cli.synthesis.grids import as_text, default_grid
+from lfsr_cli.lightfield import dimensions
+from lfsr_cli.scaling import shrink
+from lfsr_cli.synthesis.grids import default_grid
 from lfsr_cli.uses.checks import destination, matching_views
 from lfsr_cli.uses.subject import Subject
-from lfsr_cli.visuals.posed import shrink
 from lfsr_cli.visuals.viewer import longest_side_for, viewer_page
 
 
 def view(
-    field: LightField, out: Path | str, *, reference: LightField | None = None, overwrite: bool = False, **options: Any
+    field: formats.Source,
+    out: Path | str,
+    *,
+    reference: formats.Source | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> None:
     """Write one web page that shows the light field offline. The options are the fields of `Subject`."""
+    field, reference = formats.as_field(field), None if reference is None else formats.as_field(reference)
     path = destination(out, (".html", ".htm"), overwrite, field, reference)
     subject = Subject(field, **options)
     grid = subject.views or default_grid(subject.inputs.grid)
@@ -27,7 +33,7 @@ def view(
     # Shrinking first spares the model the pixels that the page would drop.
     subject = replace(subject, field=shrink(subject.inputs, side), crop=subject.inputs.grid, max_size=None)
     if subject.field.size != field.size:
-        subject.note(f"the page shows the views at {as_text(subject.field.size[::-1])}")
+        subject.note(f"the page shows the views at {dimensions(subject.field.size)}")
     if reference:
         if subject.rig.resampled:
             raise LfsrError(f"{field.name}'s views had to be aligned, so no reference fits them. Drop --reference.")

@@ -1,12 +1,12 @@
 """An upright light field together with the places of its cameras."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.scaling import shrink
 from lfsr_cli.visuals.pixels import Floats
 
 
@@ -41,16 +41,3 @@ class PosedField:
         """The same cameras with views no longer than this. Disparities shrink alike."""
         small = shrink(self.field, longest_side)
         return PosedField(small, self.positions, self.offsets * (max(small.size) / max(self.field.size)))
-
-
-def shrink(field: LightField, longest_side: int) -> LightField:
-    scale = longest_side / max(field.size)
-    if scale >= 1:
-        return field
-    height, width = (max(1, round(side * scale)) for side in field.size)
-
-    def view(row: int, column: int) -> Pixels:
-        small = cv2.resize(field.view(row, column), (width, height), interpolation=cv2.INTER_AREA)
-        return small.reshape(height, width, -1)
-
-    return replace(field, size=(height, width), view=view)

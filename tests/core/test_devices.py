@@ -12,7 +12,7 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import psnr
 from lfsr_cli.models.blend import Blend
 from lfsr_cli.models.flow import Flow, Matched
-from lfsr_cli.models.registry import ARCHITECTURES
+from lfsr_cli.models.names import ARCHITECTURES
 from lfsr_cli.synthesis import Engine, upscale
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
 from lfsr_cli.synthesis.device import pick_device

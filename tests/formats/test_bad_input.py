@@ -14,6 +14,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from formats.samples import macro_pixels, save, save_views, scene, snapshot
 from scipy.io import savemat
 
@@ -135,6 +136,18 @@ def a_truncated_jpeg():
 @case("is damaged, cut short")
 def a_truncated_tiff():
     cut(save_views(IN, scene(), "{r}_{c}.tif") / "2_4.tif")
+
+
+@case("is damaged, cut short")
+def a_jpeg_with_a_piece_missing():
+    data = (path := save_views(IN, scene(), "{r}_{c}.jpg") / "2_4.jpg").read_bytes()
+    path.write_bytes(data[:-600] + data[-300:])
+
+
+@case("is a deep TIFF in separate planes")
+def a_planar_tiff():
+    tifffile.imwrite("a.tif", scene(dtype=np.uint16)[0, 0].transpose(2, 0, 1), photometric="rgb", planarconfig=2)
+    return "a.tif", OUT
 
 
 @case("is damaged, cut short")
@@ -332,6 +345,13 @@ def views_to_one_png():
     return save_views(IN, scene()), "a.png"
 
 
+@case("cannot be one file")
+def a_batch_to_one_file():
+    for name in "ab":
+        save_views(IN / name, scene())
+    return IN, "a.npy"
+
+
 @case("Use `lfsr upscale --to quilt`")
 def too_few_views_for_a_quilt():
     return save_views(IN, scene()), OUT, "--to", "quilt"
@@ -356,6 +376,13 @@ def test_bad_input_gets_one_line_and_loses_nothing(lfsr, name):
     assert words in refused(lfsr, *(set_up() or (IN, OUT)))
 
 
+def test_a_tiff_with_a_run_of_zeros_is_refused(lfsr):
+    data = (path := save_views(IN, scene(), "{r}_{c}.tif") / "2_4.tif").read_bytes()
+    path.write_bytes(data[:2000] + bytes(500) + data[2500:])
+    assert "2_4.tif is damaged" in lfsr("convert", IN, OUT).error()  # libtiff prints a line of its own first
+    assert not OUT.exists()
+
+
 def test_the_manual_lists_every_message():
     manual = re.sub(r"[`\\]", "", (Path(__file__).parents[2] / "docs" / "errors.md").read_text(encoding="utf-8"))
     assert [words for _, words in CASES.values() if words.replace("`", "") not in manual] == []
@@ -377,7 +404,9 @@ def test_a_read_only_destination_is_named(lfsr, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
-@pytest.mark.parametrize(("side", "words"), [(100_000, "past the limit"), (22_000, "is damaged")])
+@pytest.mark.parametrize(
+    ("side", "words"), [(100_000, "past the limit"), (25_000, "past the limit"), (22_000, "is damaged")]
+)
 def test_a_vast_header_is_refused_within_two_gibibytes(side, words):
     capped = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)); import lfsr_cli.__main__"
     command = [sys.executable, "-c", capped, "info", claiming_png(Path("a.png"), side)]

@@ -1,6 +1,7 @@
 """A folder of scenes is many jobs, of which one may fail and any may be done already."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from formats.samples import macro_pixels, mosaic, save, save_views, scene, snaps
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.models.checkpoint import Checkpoint
+from lfsr_cli.models.names import shipped_weights
 
 
 def four_macpis(folder, name="IMG_000{}.png"):
@@ -107,6 +110,23 @@ def test_upscale_skips_what_single_runs_finished_unless_the_model_differs(tmp_pa
     assert statuses(lfsr("upscale", source, out, "--model", "blend", "--json")) == ["skipped", "done"]
     other = lfsr("upscale", source, out, "--model", "flow")
     assert other.status == 1 and other.stderr.count("was made with --model blend, not flow") == 2
+
+
+@pytest.mark.parametrize("model", ["sweep", "sweep.safetensors"])
+def test_new_weights_under_an_old_name_are_noticed(tmp_path, lfsr, monkeypatch, model):
+    monkeypatch.chdir(tmp_path)
+    checkpoint, path = Checkpoint.read(shipped_weights("sweep")), tmp_path / "sweep.safetensors"
+    monkeypatch.setattr("lfsr_cli.models.names.shipped_weights", lambda name: path)
+    save_views(tmp_path / "in" / "desk", scene((2, 2)))
+    command = "upscale", "in", "out", "--model", model, "--quality", "fast", "--views", "2x3", "--json"
+    checkpoint.write(path)
+    assert statuses(lfsr(*command)) == ["done"]
+    os.utime(path, (0, 0))
+    assert statuses(lfsr(*command)) == ["skipped"]
+    next(iter(checkpoint.tensors.values())).add_(0.5)
+    checkpoint.write(path)
+    os.utime(path, (0, 0))
+    assert f"was made with other weights than {model} has now" in lfsr(*command).stderr
 
 
 @pytest.mark.parametrize("inside", [".", "dense"])

@@ -89,4 +89,4 @@ def test_a_focus_beyond_the_frame_is_refused(tmp_path, focus):
 
 
 def test_the_command_line_offers_every_display():
-    assert set(Display.__origin__.__args__) == set(formats.DISPLAYS)
+    assert set(Display.__origin__.__args__[0].__args__) == set(formats.DISPLAYS)

@@ -9,6 +9,7 @@ import cv2
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from formats.samples import lytro, macro_pixels, mosaic, save, save_views, scene
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -185,6 +186,46 @@ def test_exif_rotation_is_applied(tmp_path):
     assert np.abs(formats.read(tmp_path).array().astype(int) - views).max() <= 4
 
 
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp"])
+@pytest.mark.parametrize("mode", ["RGBA", "P"])
+def test_alpha_and_palettes_leave_the_colours_as_they_are(tmp_path, suffix, mode):
+    image = Image.fromarray(scene()[0, 0]).convert(mode)
+    if mode == "RGBA":
+        image.putalpha(90)
+    image.save(path := tmp_path / f"a{suffix}")
+    assert np.array_equal(formats.decode_image(path), image.convert("RGB"))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_turned_tiffs_of_any_depth_are_read_exactly(tmp_path, dtype, channels):
+    views = scene((2, 2), dtype=dtype)[..., :channels]
+    for row, column in np.ndindex(2, 2):
+        stored, clockwise = np.rot90(views[row, column]).squeeze(), (0x0112, "H", 1, 6)
+        colours = "rgb" if channels == 3 else "minisblack"
+        tifffile.imwrite(tmp_path / f"{row}_{column}.tif", stored, photometric=colours, extratags=[clockwise])
+    assert np.array_equal(formats.read(tmp_path).array(), views)
+
+
+def test_the_quirks_of_a_cameras_jpeg_are_not_damage(tmp_path):
+    clean = formats.decode_image(path := save(tmp_path / "a.jpg", scene()[0, 0]))
+    data = bytearray(path.read_bytes())
+    data[data.index(b"\xff\xda") + 12] = 0  # the wrong end of the spectrum in the scan's header
+    for quirky in (data, path.read_bytes()[:-2] + bytes(8) + b"\xff\xd9" + b"a motion photo's film"):
+        path.write_bytes(quirky)
+        assert np.array_equal(formats.decode_image(path), clean)
+
+
+def test_a_phones_photos_count_once_each_whatever_it_adds_to_their_names(tmp_path):
+    views = scene((2, 3))
+    save_views(tmp_path, views, lambda r, c, n: f"IMG_041{n}{'_HDR' * (n > 3)}.png")
+    for name in ("IMG_E0411.png", "IMG_0412 (1).png", "IMG_0416.HEIC", "IMG_0410.HEIC", "mask.png"):
+        (tmp_path / name).write_bytes((tmp_path / "IMG_0410.png").read_bytes()[: 0 if "HEIC" in name else None])
+    field = formats.read(tmp_path, grid=(2, 3))
+    assert np.array_equal(field.array(), views)
+    assert field.notes[0].endswith(": IMG_0412 (1).png, IMG_0416.HEIC, IMG_E0411.png.")
+
+
 def test_ten_bit_white_stays_white(tmp_path):
     levels = np.array([0, 1, 512, 1023], ">u2").repeat(3)
     for name in ("000_000.ppm", "001_000.ppm"):
@@ -276,6 +317,11 @@ def test_moving_stripes_are_not_a_serpentine(tmp_path, period):
 
 def test_a_grid_that_only_the_pictures_give_is_announced(tmp_path, lfsr):
     assert "look like 3×5 views" in lfsr("info", save_views(tmp_path, scene(), "{n}.png")).stderr
+
+
+def test_a_square_that_the_pictures_do_not_bear_out_is_announced(tmp_path):
+    assert "taken as 3×3" in formats.read(save_views(tmp_path / "still", scene((1, 9), step=0), "{n}.png")).notes[0]
+    assert not formats.read(save_views(tmp_path / "clear", scene((5, 5)), "{n}.png")).notes
 
 
 def test_a_blocky_jpeg_is_not_a_macpi(tmp_path):

@@ -44,7 +44,7 @@ def test_lossless_formats_round_trip_exactly(tmp_path, to, channels):
 @pytest.mark.parametrize("to", ["npy", "mat"])
 def test_views_of_any_shape_read_back_from_a_folder(tmp_path, to):
     views = noise(np.uint8, 1)[:, :, :2, :3]
-    formats.write(LightField.from_array(views), tmp_path, to=to)
+    formats.write(LightField.from_array(views, grid=views.shape[:2]), tmp_path, to=to)
     assert np.array_equal(formats.read(tmp_path).array(), views)
 
 

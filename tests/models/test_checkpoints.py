@@ -53,6 +53,13 @@ def test_list_names_the_shipped_checkpoints(lfsr):
     assert "2,647,572" in lfsr("weights", "list").stdout
 
 
+def test_a_checkpoint_that_ends_in_zeros_is_refused(checkpoint, tmp_path):
+    checkpoint.write(path := tmp_path / "model.safetensors")
+    path.write_bytes(path.read_bytes()[:-1000] + bytes(1000))
+    with pytest.raises(LfsrError, match="do not match their checksum"):
+        load_model(path)
+
+
 def test_a_checkpoint_cannot_name_code_to_run(checkpoint, tmp_path):
     checkpoint.architecture, checkpoint.settings = "os:mkdir", {"path": str(tmp_path / "ran")}
     checkpoint.write(tmp_path / "model.safetensors")

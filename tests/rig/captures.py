@@ -45,7 +45,7 @@ def capture(grid=(2, 2), aspect=1.0, **scene):
 
 
 def field_of(views, ordered=True):
-    return replace(LightField.from_array(np.asarray(views)), ordered=ordered)
+    return replace(LightField.from_array(views, grid=np.shape(views)[:2]), ordered=ordered)
 
 
 def turned(view, pan=0.0, tilt=0.0, roll=0.0, zoom=1.0, gain=1.0):

@@ -1,0 +1,24 @@
+"""Scaling pictures down, so that their longer side is at most `side`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+
+from lfsr_cli.lightfield import LightField, Pixels, Size
+
+
+def size_within(size: Sequence[int], side: int) -> Size:
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def shrunk(image: Pixels, side: int) -> Pixels:
+    size = size_within(image.shape[:2], side)
+    if size == image.shape[:2]:
+        return image
+    return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA).reshape(*size, *image.shape[2:])
+
+
+def shrink(field: LightField, side: int) -> LightField:
+    return replace(field, size=size_within(field.size, side), view=lambda r, c: shrunk(field.view(r, c), side))
