@@ -80,7 +80,8 @@ def views_shape(shape: tuple[int, ...], grid: Grid | None, subject: object) -> t
     if len(full) == 4:
         full = (*full, 1)
     stack = len(full) == 5 and full[3] <= 4 and full[4] == 1  # (views, H, W, C), taken for grey views
-    unlikely = (stack or prod(full[:2]) > prod(full[2:4])) and full[:2] != grid
+    pixels_first = prod(full[:2]) > max(prod(full[2:4]), 4 * 4)  # no picture is smaller
+    unlikely = (stack or pixels_first) and full[:2] != grid
     if len(full) != 5 or 0 in full or full[4] > 4 or unlikely:
         raise LfsrError(
             f"{subject} has shape {shape}, not (rows, columns, H, W[, C]). "
