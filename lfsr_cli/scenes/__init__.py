@@ -6,21 +6,8 @@ import numpy as np
 
 from lfsr_cli.lightfield import Grid, LightField, Size
 from lfsr_cli.scenes.layers import random_layers, view_of
-from lfsr_cli.scenes.sensor import as_luma, develop
+from lfsr_cli.scenes.sensor import develop
 from lfsr_cli.scenes.textures import Floats
-
-
-def render_scene(
-    rng: np.random.Generator, positions: Floats, size: Size, reach: float, *, photos: bool = False
-) -> tuple[Floats, Floats]:
-    """Clean luma and disparity, each (V, H, W), at (V, 2) positions in the unit square.
-
-    Disparities lie within ±reach. `photos` adds scikit-image's free pictures to the textures.
-    """
-    layers = random_layers(rng, size, reach, photos=photos)
-    light, disparity = zip(*(view_of(layers, position, size) for position in positions), strict=True)
-    softness = rng.uniform(0.2, 1)
-    return as_luma(np.stack([develop(view, softness)[..., 0] for view in light])), np.stack(disparity)
 
 
 def generate_light_field(

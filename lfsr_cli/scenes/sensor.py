@@ -4,14 +4,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE
 from lfsr_cli.scenes.layers import GAMMA, SUPERSAMPLING, blurred
 from lfsr_cli.scenes.textures import Floats, log_uniform
 
-BLACK, SPAN = 16 / 255, 219 / 255  # of BT.601 luma
-
 
 def as_luma(grey: Floats) -> Floats:
-    return BLACK + SPAN * grey
+    return LUMA_BLACK + LUMA_RANGE * grey
 
 
 def develop(light: Floats, softness: float) -> Floats:
@@ -31,11 +30,20 @@ def shared_noise(rng: Generator, positions: Floats, shape: tuple[int, ...], kins
     return noise / noise.std()
 
 
-def with_flaws(rng: Generator, grey: Floats, positions: Floats) -> Floats:
+def with_ghosts(rng: Generator, grey: Floats, positions: Floats) -> Floats:
+    """Adds what stays in place from one of a plenoptic camera's views to the next: stray light and a fixed pattern."""
+    stray = blurred(grey.mean(0), rng.uniform(0.3, 1))
+    grey = grey + 0.3 * rng.random() ** 1.5 * (stray - grey)
+    pattern = shared_noise(rng, positions, grey.shape, log_uniform(rng, 0.4, 5))
+    return grey + log_uniform(rng, 0.002, 0.02) * (grey + 0.1) * pattern
+
+
+def with_flaws(rng: Generator, grey: Floats, positions: Floats, ghosts: bool = False) -> Floats:
     """Clean views (V, H, W) from 0 to 1 -> as a ray tracer, or else a plenoptic camera, would deliver them."""
     real = rng.random() < 0.45
     kinship = rng.uniform(0.05, 0.3) if real else 1e-3
     if real:
+        grey = with_ghosts(rng, grey, positions) if ghosts else grey
         # Resampling the lenslets leaves each pixel slightly out of place.
         jitter = 0.16 * rng.random()
         for slope in np.gradient(grey, axis=(1, 2)):

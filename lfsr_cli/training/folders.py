@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField, scene_name
+from lfsr_cli.lightfield import LightField, as_text, dimensions, scene_name
 from lfsr_cli.measure.datasets import find_scenes
 from lfsr_cli.metrics import luma
 from lfsr_cli.rig import calibrate
@@ -35,7 +35,7 @@ class StoredScenes:
         for field in fields.values():
             if not grids.is_dense(field.grid) or min(field.size) < patch:
                 raise LfsrError(
-                    f"{field.source} has {grids.as_text(field.grid)} views of {field.size[1]}×{field.size[0]}, and "
+                    f"{field.source} has {as_text(field.grid)} views of {dimensions(field.size)}, and "
                     f"this recipe learns from 7×7 views of at least {patch} px. Leave it out, or --set lesson.patch=N."
                 )
         self.data = list(fields)

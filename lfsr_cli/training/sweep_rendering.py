@@ -21,6 +21,7 @@ from lfsr_cli.training.sweep_scenes import DATA, random_shot
 
 REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 STILL_SHARE = 0.01  # of scenes whose views are all the same picture
+FLOOR_SHARE = 0.08  # of layers
 COARSE_SHARE = 0.08  # of scenes matched at half scale only, as tiles with very wide ranges are
 SMALL_SHIFT_BIAS = 0.05  # logits a plane; it stands in for what coarser scales would tell
 MARGIN = 8  # pixels of a scene around the patch
@@ -77,7 +78,9 @@ class Rendering(Lesson):
     def _scene(self, index: int) -> Prepared:
         rng = np.random.default_rng([self.seed, self.rank, 2, index])
         reach = REACHES[index % len(REACHES)]
-        shot = random_shot(rng, self.window.height + 2 * MARGIN, reach, self.targets, self.photos)
+        shot = random_shot(
+            rng, self.window.height + 2 * MARGIN, reach, self.targets, self.photos, FLOOR_SHARE, ghosts=True
+        )
         device = next(self.matcher.parameters()).device
         luma = (shot.luma[:1].expand_as(shot.luma) if rng.random() < STILL_SHARE else shot.luma).to(device)
         corners, cameras = luma[:4], Cameras(*(part.to(device) for part in shot.cameras))

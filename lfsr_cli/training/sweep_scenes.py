@@ -34,7 +34,9 @@ def random_positions(rng: Generator) -> Floats:
     return positions
 
 
-def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float = 0.0) -> Shot:
+def random_shot(
+    rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float, ghosts: bool = False
+) -> Shot:
     """A cell of square views with disparities within ±reach, and views inside it."""
     told = random_positions(rng)
     # Half on the usual grid, whose edges matter, and half anywhere.
@@ -49,7 +51,7 @@ def random_shot(rng: Generator, side: int, reach: float, target_count: int, phot
     layers = random_layers(rng, (side, side), reach, photos=photos, floors=floors)
     softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 2)
     seen = [view_of(layers, at, (side, side), offset) for at, offset in zip(positions, offsets, strict=True)]
-    grey = with_flaws(rng, np.stack([develop(light, softness)[..., 0] for light, _ in seen]), positions)
+    grey = with_flaws(rng, np.stack([develop(light, softness)[..., 0] for light, _ in seen]), positions, ghosts)
     luma, disparity = as_luma(grey), np.stack([disparity for _, disparity in seen])
     cameras = Cameras(torch.from_numpy(told).float(), torch.zeros(4, 2))
     return Shot(torch.from_numpy(luma).float(), torch.from_numpy(disparity), cameras, torch.from_numpy(targets).float())

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
+from lfsr_cli.metrics import LUMA_BLACK
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.geometry import seen_from
 
-BLACK = 16 / 255
 DIMMEST_WHITE = 0.5  # a cell whose highlights are below this, such as 10-bit data in a 16-bit file, is raised to it
 LARGEST_RATIO = 4.0  # between a corner and the others; a black frame is no exposure to undo
 TINY = 1e-4
@@ -15,7 +15,7 @@ TINY = 1e-4
 def exposed(luma: Tensor, gains: Tensor) -> Tensor:
     """Luma (N, H, W), each scaled about black by its gain (N,)."""
     gains = gains[:, None, None]
-    return torch.addcmul(BLACK * (1 - gains), luma, gains)
+    return torch.addcmul(LUMA_BLACK * (1 - gains), luma, gains)
 
 
 def _equalising(brightness: Tensor, level: Tensor) -> Tensor:
@@ -26,7 +26,7 @@ def _equalising(brightness: Tensor, level: Tensor) -> Tensor:
 def mean_gains(corners: Tensor) -> Tensor:
     """A first guess from whole views (4, H, W), which parallax skews by a few per cent."""
     every = max(corners.shape[1:]) // 256 + 1
-    light = (corners[:, ::every, ::every] - BLACK).flatten(1)
+    light = (corners[:, ::every, ::every] - LUMA_BLACK).flatten(1)
     white = light.flatten().quantile(0.999).clamp(min=TINY)
     return _equalising(light.mean(1).clamp(min=TINY), (DIMMEST_WHITE / white).clamp(min=1))
 
@@ -34,9 +34,8 @@ def mean_gains(corners: Tensor) -> Tensor:
 def matched_gains(corners: Tensor, disparity: Tensor, trusted: Tensor, cameras: Cameras, guess: Tensor) -> Tensor:
     """Better gains, from the points that the first corner's trusted disparity (H, W) matches in the others."""
     whole = Window(0, 0, *disparity.shape)
-    light = (
-        torch.stack([seen_from(0, other, corners, disparity, cameras, whole, "bilinear") for other in range(4)]) - BLACK
-    )
+    light = torch.stack([seen_from(0, other, corners, disparity, cameras, whole, "bilinear") for other in range(4)])
+    light -= LUMA_BLACK
     usable = trusted & (light.amin(0) * guess.mean() > 0.03)
     if usable.sum() < 0.02 * usable.numel():
         return guess

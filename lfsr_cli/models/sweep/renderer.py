@@ -15,8 +15,8 @@ from lfsr_cli.models.warp import parallax_grid, sample
 
 OUTSIDE = 4096.0  # the disparity of whatever lies beyond a view's border: it hides everything
 RIVAL_HANDICAP = 3.0  # logits
-FEATURES = 28
-OUTPUTS = (8, 8, 3, 1)  # blend logits, signed blend weights, filter taps, residual
+FEATURES = 32
+OUTPUTS = (8, 8, 3, 1, 2)  # blend logits, signed blend weights, filter taps, residual, shares of the ghost
 
 
 class Sources(NamedTuple):
@@ -52,6 +52,17 @@ def blurriness(surface: Tensor, aim: Aim) -> Tensor:
     return shift.sub_(shift.round()).abs_().sum(2)
 
 
+def ghost_of(corners: Tensor, mean: Tensor, aim: Aim) -> Tensor:
+    """Evidence (T, 4, h, w) of what does not move with the scene, such as a plenoptic camera's fixed pattern.
+
+    The first two planes are what the unwarped corners (T, 4, h, w) add to the warped `mean`: all of it, and its grain.
+    """
+    shares = aim.shares[..., None, None]
+    unwarped = (shares * corners).sum(1, keepdim=True)
+    gap, spread = unwarped - mean, (corners - unwarped).abs_().mul_(shares).sum(1, keepdim=True)
+    return torch.cat([gap, gap - local_mean(gap), spread, local_mean(spread)], 1)
+
+
 class Renderer(nn.Module):
     scale = 1  # of the disparity that it takes
 
@@ -78,12 +89,14 @@ class Renderer(nn.Module):
         )
         contrasts = compress(torch.cat([spread, rival_spread, gap, texture], 1).mul_(CONTRAST))
         others = compress(rival - main), mismatch, rival_mismatch, prior_weights, blurriness(main, aim), mean
-        features = torch.cat([contrasts, *(part.to(dtype) for part in others)], 1)
-        logits, signed, taps, residual = self.net(features, aim.numbers()).split(OUTPUTS, 1)
+        unmoved = ghost_of(window.crop(sources.luma), mean, aim).to(dtype)
+        features = torch.cat([contrasts, *(part.to(dtype) for part in others), compress(CONTRAST * unmoved)], 1)
+        logits, signed, taps, residual, ghost = self.net(features, aim.numbers()).split(OUTPUTS, 1)
 
         priors = torch.cat([prior.to(dtype), rival_prior.to(dtype) - RIVAL_HANDICAP], 1)
         weights = priors.add(logits, alpha=2).softmax(1)
         deviations = torch.cat([spread, rival_spread + gap], 1)
         blended = mean + (weights.add(signed, alpha=0.3) * deviations).sum(1, keepdim=True)
         correction = 0.2 * (taps * slopes_and_curvature(blended)).sum(1, keepdim=True) + 0.02 * residual
+        correction += 0.3 * (ghost * unmoved[:, :2]).sum(1, keepdim=True)
         return Rendering(retouched(blended, correction, spread), grids, weights[:, :4] + weights[:, 4:])
