@@ -55,14 +55,14 @@ def square_wave(x, period):
     return np.clip(np.sin(2 * np.pi * x / period) * period / np.pi, -1, 1)
 
 
-@pytest.mark.parametrize(("period", "shift"), [(16, 3), (24, -5), (10, 2), (32, 6)])
+@pytest.mark.parametrize(("period", "shift"), [(16, 3), (24, -5), (10, 2), (32, 6), (16, 6)])
 @pytest.mark.parametrize("kind", ["checkerboard", "stripes"])
 def test_a_repeated_pattern_is_not_matched_a_period_off(kind, period, shift):
     def pattern(y, x):
         return 128 + 90 * square_wave(x, period) * (square_wave(y, period) if kind == "checkerboard" else 1)
 
     views = sliding(pattern, shift).round().astype(np.uint8)
-    assert score(views) > min(score(views, model="flow") - 0.5, 48)
+    assert score(views, 22) > score(views, 22, model="flow") - 0.5
 
 
 @pytest.mark.parametrize("quality", QUALITIES)

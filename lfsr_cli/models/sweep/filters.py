@@ -27,6 +27,11 @@ def local_mean(images: Tensor, spacing: int = 1) -> Tensor:
     return _over_neighbours(images, torch.add, spacing) / 9
 
 
+def wide_max(images: Tensor) -> Tensor:
+    """Over 9×9 pixels."""
+    return local_max(local_max(images), 3)
+
+
 def wide_mean(images: Tensor) -> Tensor:
     """Over 9×9 pixels."""
     return local_mean(local_mean(images), 3)

@@ -4,12 +4,13 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.models.interface import Cameras, Window
-from lfsr_cli.models.sweep.filters import local_max, local_mean, slopes_and_curvature, wide_mean
+from lfsr_cli.models.sweep.filters import local_mean, slopes_and_curvature, wide_max, wide_mean
 from lfsr_cli.models.sweep.geometry import positive, seen_from
 
 STEPS = 2
 LARGEST_STEP = 0.4
 DAMPING = 20.0  # times the residual's energy, so that noisy or occluded matches stay as the matcher found them
+FAINTEST = 0.02  # a smooth 8-bit gradient matches exactly by chance
 TINY = 1e-9
 
 
@@ -30,7 +31,16 @@ def polished(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, 
     return disparity
 
 
-def held_still(corners: Tensor, disparity: Tensor) -> Tensor:
-    """Where the corners (4, h, w) are the very same pixels, a disparity (4, h, w) of less than one is exactly zero."""
-    moving = positive(local_max(corners.amax(0) - corners.amin(0)))
-    return disparity * positive(disparity.abs() - 1).maximum(moving)
+def snapped(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, window: Window) -> Tensor:
+    """Where a whole shift maps a textured patch onto the very same pixels, that shift is the disparity (h, w).
+
+    Identical views and drawn patterns then come out exact. The window's usual shift is tried last, so that it wins
+    where a pattern repeats.
+    """
+    reference = window.crop(corners[corner])
+    textured = positive(wide_max(reference) + wide_max(-reference) - FAINTEST)
+    for whole in disparity.round(), disparity[::8, ::8].median().round().expand_as(disparity):
+        seen = [seen_from(corner, corner ^ other, corners, whole, cameras, window, "nearest") for other in (1, 2)]
+        differs = positive(wide_max((seen[0] - reference).abs_() + (seen[1] - reference).abs_()))
+        disparity = disparity.lerp(whole, textured * (1 - differs))
+    return disparity

@@ -23,7 +23,7 @@ from lfsr_cli.models.sweep.planes import (
     near_coarser,
     smallest_shift,
 )
-from lfsr_cli.models.sweep.polish import held_still, polished
+from lfsr_cli.models.sweep.polish import polished, snapped
 from lfsr_cli.models.sweep.symmetry import Symmetry
 
 COARSEST_SIDE = 96
@@ -147,10 +147,10 @@ def find_disparity(
             belief *= well_sampled(alike)
         else:
             disparity, belief = match_scale(matcher, alike, scaled, estimate, LAST._replace(most_planes=most_planes))
-            for tile in cut(Window(0, 0, *images.shape[1:]), LARGE_TILE):
+            for corner, tile in product(range(4), cut(Window(0, 0, *images.shape[1:]), LARGE_TILE)):
                 window = tile.widened(HALO, images.shape[1:])
-                maps = [polished(alike, at, window.crop(disparity[at]), scaled, window) for at in range(4)]
-                paste(held_still(window.crop(images), torch.stack(maps)), window, disparity, tile)
+                fine = polished(alike, corner, window.crop(disparity[corner]), scaled, window)
+                paste(snapped(images, corner, fine, scaled, window), window, disparity[corner], tile)
         del alike  # large views are near their peak of memory here
         estimate = checked_estimate(disparity, belief, scaled)
         if images[0].numel() <= GAIN_PIXELS:
