@@ -5,7 +5,7 @@ import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 LARGEST_KEPT_BLOCK = 32 * 2**20  # the most that every glibc accepts
-MOST_KEPT_BYTES = 512 * 2**20
+MOST_KEPT_BYTES = 384 * 2**20
 
 
 def _glibc() -> ctypes.CDLL | None:

@@ -28,7 +28,7 @@ from lfsr_cli.formats.staging import (
 from lfsr_cli.lightfield import LightField, Pixels, ViewStream, scene_name
 
 ENCODERS = min(8, os.cpu_count() or 1)
-QUEUED_BYTES = 256 * 2**20  # of views waiting to be encoded
+QUEUED_BYTES = 96 * 2**20  # of views waiting to be encoded
 
 
 class Format(NamedTuple):
