@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfsr_cli.models.aim import Aim
 from lfsr_cli.models.interface import Cameras, Model, Rendering, Window, corner_weights
 from lfsr_cli.models.warp import parallax_grid, sample
 
@@ -40,10 +41,9 @@ def corner_disparities(corners: Tensor, cameras: Cameras) -> Tensor:
 
 def grids_towards_corners(state: Matched, disparity: Tensor, targets: Tensor, window: Window) -> Tensor:
     """The targets' disparity (T, h, w) -> where their pixels lie in each corner (T, 4, h, w, 2)."""
-    shares = corner_weights(targets)[..., None]
-    step, offset = (values - (shares * values).sum(1, keepdim=True) for values in state.cameras)
+    aim = Aim.at(targets, state.cameras)
     height, width = state.corners.shape[1:]
-    return parallax_grid(disparity[:, None], step, offset, window, (height, width))
+    return parallax_grid(disparity[:, None], aim.steps, aim.offsets, window, (height, width))
 
 
 def blend_at(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:

@@ -39,6 +39,10 @@ class Window(NamedTuple):
     def crop(self, images: Tensor) -> Tensor:
         return images[..., self.top : self.top + self.height, self.left : self.left + self.width]
 
+    def within(self, outer: "Window") -> "Window":
+        """The same pixels, counted from the top left of `outer`."""
+        return self._replace(top=self.top - outer.top, left=self.left - outer.left)
+
     def shrunk(self, scale: int) -> "Window":
         return Window(*(side // scale for side in self))
 

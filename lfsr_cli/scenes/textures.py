@@ -18,6 +18,12 @@ PHOTOS = ("astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass",
 LETTERS = list("ABCDEFGHKMNORSTUWXZabcdeghikmnoprstuwy0123456789  ")
 
 
+def credit(photos: bool) -> str:
+    """What a checkpoint says that it learnt from."""
+    pictures = ", textured in part with scikit-image's public-domain and CC0 pictures"
+    return "generated scenes" + (pictures if photos else "")
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 

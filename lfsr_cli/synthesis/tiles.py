@@ -13,7 +13,7 @@ class Tile(NamedTuple):
 
     @property
     def kept_of_seen(self) -> Window:
-        return self.kept._replace(top=self.kept.top - self.seen.top, left=self.kept.left - self.seen.left)
+        return self.kept.within(self.seen)
 
 
 def round_up(length: int, multiple: int) -> int:

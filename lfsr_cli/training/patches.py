@@ -8,11 +8,10 @@ from numpy.random import Generator
 from lfsr_cli.models.grid_network import SIDE, view_positions
 from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import as_luma, develop, with_flaws
-from lfsr_cli.scenes.textures import Floats
+from lfsr_cli.scenes.textures import Floats, credit
 
 SCENE_MARGIN = 40  # how much wider than a patch a generated scene is
 ASPECT_SPREAD = 0.12  # real rigs are not square: a Lytro's is 1.13 times as tall as it is wide
-PHOTOS_CREDIT = "generated scenes, textured in part with scikit-image's public-domain and CC0 pictures"
 
 
 class GeneratedScenes:
@@ -21,7 +20,7 @@ class GeneratedScenes:
     def __init__(self, seed: list[int], patch: int, reach: float, photos: bool, shelf: int, renew_every: int) -> None:
         self.seed, self.side, self.reach, self.photos = seed, patch + SCENE_MARGIN, reach, photos
         self.shelf, self.renew_every = shelf, renew_every
-        self.data = [PHOTOS_CREDIT if photos else "generated scenes"]
+        self.data = [credit(photos)]
         self._rendered = lru_cache(2 * shelf)(self._render)
 
     def scene(self, rng: Generator, step: int) -> Floats:

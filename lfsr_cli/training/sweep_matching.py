@@ -14,8 +14,9 @@ from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.filters import detail, local_max
 from lfsr_cli.models.sweep.matcher import peak, plane_differences
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
-from lfsr_cli.training.sweep_scenes import DATA, Shot, random_shot
+from lfsr_cli.training.sweep_scenes import Shot, random_shot
 
 MARGIN = 12  # pixels by which a scene is wider than a patch
 SUBPIXEL_WEIGHT = 2.0
@@ -43,7 +44,7 @@ class Matching(Lesson):
     ) -> None:
         super().__init__()
         self.matcher = model.matcher
-        self.data = DATA
+        self.data = [credit(photos)]
         self.seed, self.rank, self.batch_size, self.patch = seed, rank, batch, patch
         self.pool, self.reuse, self.photos = pool, reuse, photos
         self.reaches, self.floors = reaches, floors

@@ -8,16 +8,18 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from lfsr_cli.models.aim import Aim
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.sweep import Sweep
-from lfsr_cli.models.sweep.geometry import Aim, doubled, doubled_disparity
+from lfsr_cli.models.sweep.geometry import doubled, doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.renderer import Sources
 from lfsr_cli.models.sweep.search import checked_estimate, half_size, match_corner
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
-from lfsr_cli.training.sweep_scenes import DATA, random_shot
+from lfsr_cli.training.sweep_scenes import random_shot
 
 REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 STILL_SHARE = 0.01  # of scenes whose views are all the same picture
@@ -59,7 +61,7 @@ class Rendering(Lesson):
         super().__init__()
         self.matcher = model.matcher.requires_grad_(False)
         self.renderer = model.quick_renderer if quick else model.renderer
-        self.data = DATA
+        self.data = [credit(photos)]
         self.seed, self.rank, self.batch_size, self.targets = seed, rank, batch, targets
         self.pool, self.reuse, self.photos = pool, reuse, photos
         self.window = Window(MARGIN, MARGIN, patch, patch)

@@ -12,8 +12,6 @@ from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import as_luma, develop, with_flaws
 from lfsr_cli.scenes.textures import Floats
 
-DATA = ["generated scenes, textured in part with scikit-image's public-domain and CC0 pictures"]
-
 
 class Shot(NamedTuple):
     luma: Tensor  # (4 + T, H, W), the corners first

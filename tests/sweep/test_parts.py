@@ -7,10 +7,11 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from lfsr_cli.models.aim import Aim
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.registry import build_model
 from lfsr_cli.models.sweep.filters import local_max, local_mean, local_min
-from lfsr_cli.models.sweep.geometry import HOLE, Aim, consensus, filled, rival, splatted
+from lfsr_cli.models.sweep.geometry import HOLE, consensus, filled, rival, splatted
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import peak
 from lfsr_cli.models.sweep.planes import LAST, choose_planes, smallest_shift

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from torch import Tensor
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.aim import Aim
 from lfsr_cli.models.interface import Cameras, Model, Rendering, Window
 from lfsr_cli.models.sweep.exposure import exposed
-from lfsr_cli.models.sweep.geometry import Aim, doubled_disparity
+from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.quick import QuickRenderer

@@ -4,41 +4,19 @@ Masks are floats of 0 and 1 here, because `torch.where` and `argmin` are not vec
 """
 
 from math import ceil
-from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Window, corner_weights
+from lfsr_cli.models.aim import Aim
+from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.filters import local_max, local_min
 from lfsr_cli.models.warp import parallax_grid, sample
 
 HOLE = -8192.0  # no estimate: farther than anything
 SAME_SURFACE = 1.0  # estimates this close agree
 FILL_SPACINGS = (1, 2, 4)
-AIM_NUMBERS = 12
-
-
-class Aim(NamedTuple):
-    """Each corner as seen from each of T targets."""
-
-    shares: Tensor  # (T, 4), bilinear
-    steps: Tensor  # (T, 4, 2)
-    offsets: Tensor  # (T, 4, 2)
-
-    @classmethod
-    def at(cls, targets: Tensor, cameras: Cameras) -> "Aim":
-        shares = corner_weights(targets)
-        steps, offsets = (part - (shares[..., None] * part).sum(1, keepdim=True) for part in cameras)
-        return cls(shares, steps, offsets)
-
-    def numbers(self) -> Tensor:
-        """What a network is told of the targets' places (T, 12)."""
-        return torch.cat([self.shares, self.steps.flatten(1)], 1)
-
-    def shrunk(self, scale: int) -> "Aim":
-        return self._replace(offsets=self.offsets / scale)
 
 
 def positive(x: Tensor) -> Tensor:

@@ -4,10 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.models.aim import AIM_NUMBERS, Aim
 from lfsr_cli.models.interface import Rendering, Window
 from lfsr_cli.models.precision import active_type
 from lfsr_cli.models.sweep.filters import compress, detail
-from lfsr_cli.models.sweep.geometry import AIM_NUMBERS, Aim, doubled_disparity
+from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.renderer import Sources, look, retouched, visibility
 from lfsr_cli.models.sweep.unet import UNet

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from lfsr_cli.models.aim import AIM_NUMBERS, Aim
 from lfsr_cli.models.interface import Rendering, Window
 from lfsr_cli.models.precision import active_type
 from lfsr_cli.models.sweep.filters import compress, detail, local_mean, slopes_and_curvature
-from lfsr_cli.models.sweep.geometry import AIM_NUMBERS, Aim
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.models.warp import parallax_grid, sample

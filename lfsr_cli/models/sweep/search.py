@@ -57,7 +57,7 @@ def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Est
 
 def paste(part: Tensor, window: Window, whole: Tensor, tile: Window) -> None:
     """Copy a tile out of `part`, which covers the window around it, into `whole`."""
-    tile.crop(whole).copy_(tile._replace(top=tile.top - window.top, left=tile.left - window.left).crop(part))
+    tile.crop(whole).copy_(tile.within(window).crop(part))
 
 
 def match_corner(
