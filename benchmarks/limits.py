@@ -69,7 +69,7 @@ def main() -> None:
         stages = {
             "match": lambda: model.prepare(luma, Cameras.square()),
             "render, one view": lambda: model.render(state, centre, window),
-            "chroma, one view": lambda: follow(chroma, grids, weights.float()),
+            "chroma, one view": lambda: follow(chroma, grids, weights.float(), model.chroma_sampling),
         }
         for name, job in stages.items():
             seconds = fastest(job, 4)

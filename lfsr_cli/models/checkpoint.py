@@ -15,8 +15,9 @@ from torch import Tensor
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import save_file
 from lfsr_cli.models.interface import Model, Provenance
+from lfsr_cli.models.migrations import upgraded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -49,16 +50,17 @@ def save_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], fields: M
 
 
 def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and fields that `save_tensors` wrote."""
+    """The tensors and fields that `save_tensors` wrote, in this release or an earlier one."""
     tensors, metadata = read_safetensors(path)
     if (found := metadata.pop("lfsr", None)) is None:
         raise LfsrError(f"{path} is not an lfsr {kind}. Convert others' weights with `lfsr weights import`.")
     if found != kind:
         raise LfsrError(f"{path} is a {found}, not a {kind}. A run's checkpoint is its model.safetensors.")
-    if (version := metadata.pop("format_version", None)) != str(FORMAT_VERSION):
-        raise LfsrError(f"{path} has format version {version}, but this lfsr reads {FORMAT_VERSION}. Upgrade lfsr.")
+    if (version := metadata.pop("format_version", "")) not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise LfsrError(f"{path} has format version {version}; this lfsr reads up to {FORMAT_VERSION}. Upgrade lfsr.")
     if metadata.pop("crc32", None) not in (None, checksum(tensors)):
         raise LfsrError(f"{path} is damaged: its tensors do not match their checksum. Copy it again.")
+    tensors = upgraded(tensors, int(version))
     try:
         return tensors, {name: json.loads(value) for name, value in metadata.items()}
     except ValueError as error:

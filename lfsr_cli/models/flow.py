@@ -9,7 +9,7 @@ from torch import Tensor
 
 from lfsr_cli.models.aim import Aim
 from lfsr_cli.models.interface import Cameras, Model, Rendering, Window, corner_weights
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.models.warp import follow, parallax_grid
 
 SMALLEST_SIDE = 32  # DIS refuses, or reads past, images that are narrower than its coarsest patches
 
@@ -25,7 +25,7 @@ def corner_disparities(corners: Tensor, cameras: Cameras) -> Tensor:
     height, width = corners.shape[1:]
     grey = (corners * 255).round().clamp(0, 255).byte().cpu().numpy()
     grey = np.pad(grey, ((0, 0), (0, max(SMALLEST_SIDE - height, 0)), (0, max(SMALLEST_SIDE - width, 0))), "edge")
-    positions, offsets = (values.cpu().numpy()[:, ::-1] for values in cameras)  # OpenCV's order is (x, y)
+    positions, offsets = (values.cpu().numpy()[:, ::-1] for values in cameras[:2])  # OpenCV's order is (x, y)
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     dis.setFinestScale(0)
     disparity = np.zeros((4, height, width), np.float32)
@@ -46,11 +46,6 @@ def grids_towards_corners(state: Matched, disparity: Tensor, targets: Tensor, wi
     return parallax_grid(disparity[:, None], aim.steps, aim.offsets, window, (height, width))
 
 
-def blend_at(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:
-    """The corners' planes (4, H, W), each sampled at its grid and weighted -> (T, h, w)."""
-    return (torch.stack([sample(planes[:, None], grid, mode)[:, 0] for grid in grids]) * weights).sum(1)
-
-
 class Flow(Model):
     has_geometry = True
 
@@ -60,13 +55,14 @@ class Flow(Model):
     def render(self, state: Matched, targets: Tensor, window: Window) -> Rendering:
         weights = corner_weights(targets)[..., None, None].expand(-1, -1, window.height, window.width)
         grids = grids_towards_corners(state, self.disparity_in(state, targets, window), targets, window)
-        return Rendering(blend_at(state.corners, grids, weights, "bicubic"), grids, weights)
+        return Rendering(follow(state.corners[:, None], grids, weights, "bicubic")[:, 0], grids, weights)
 
     def disparity_in(self, state: Matched, targets: Tensor, window: Window) -> Tensor:
         """A window of the targets' disparity (T, h, w): the corners' blend, looked up once more where it points."""
         weights = corner_weights(targets)[..., None, None]
         guess = (weights * window.crop(state.disparity)).sum(1)
-        return blend_at(state.disparity, grids_towards_corners(state, guess, targets, window), weights, "bilinear")
+        grids = grids_towards_corners(state, guess, targets, window)
+        return follow(state.disparity[:, None], grids, weights, "bilinear")[:, 0]
 
     def disparity_at(self, state: Matched, targets: Tensor) -> Tensor:
         """Targets (T, 2) -> their disparity (T, H, W)."""

@@ -22,10 +22,15 @@ class Cameras(NamedTuple):
 
     positions: Tensor  # (4, 2), near the unit square; the longer side is about 1
     offsets: Tensor  # (4, 2), in pixels
+    aberration: float = 0.0  # spherical: the view at u, from -1 to 1 on each axis, is moved by this many px times u|u|²
 
     @classmethod
     def square(cls, device: torch.device | str = "cpu") -> "Cameras":
         return cls(torch.tensor(UNIT_SQUARE, device=device), torch.zeros(4, 2, device=device))
+
+    def between(self, corner: int, other: int) -> tuple[Tensor, Tensor]:
+        """The step and the offset, both (2,), from one corner to another."""
+        return self.positions[other] - self.positions[corner], self.offsets[other] - self.offsets[corner]
 
 
 class Window(NamedTuple):
@@ -86,6 +91,7 @@ class Model(nn.Module, ABC):
     batch = 1  # targets worth rendering in one call on a CPU
     grid: tuple[int, int] | None = None  # the only grid that a cell can be filled to, if there is one
     has_geometry = False
+    chroma_sampling = "bicubic"  # or "bilinear", where chroma follows that geometry
 
     def __init__(self, **settings: Any) -> None:
         super().__init__()

@@ -34,7 +34,24 @@ def sample(images: Tensor, grids: Tensor, mode: str = "bicubic", outside: str = 
         return F.grid_sample(images, grids, mode, outside, align_corners=False)
 
 
-def follow(planes: Tensor, grids: Tensor, weights: Tensor) -> Tensor:
+def shifted(image: Tensor, shifts: Tensor, window: Window) -> Tensor:
+    """An image (H, W) at a window's pixels plus each shift (P, 2) -> (P, h, w).
+
+    It equals a bilinear `sample`, but fetches each pixel once, and not four times.
+    """
+    whole = shifts.floor()
+    down, across = (shifts - whole).T[..., None, None]
+    rows, columns = (
+        (by[:, None] + torch.arange(start, start + length + 1, device=image.device)).clamp_(0, side - 1)
+        for by, start, length, side in zip(whole.long().T, window[:2], window[2:], image.shape, strict=True)
+    )
+    places = rows[:, :, None] * image.shape[1] + columns[:, None]
+    crops = image.flatten().expand(len(shifts), -1).gather(1, places.flatten(1)).view_as(places)
+    crops = crops[:, :-1].lerp(crops[:, 1:], down)
+    return crops[..., :-1].lerp(crops[..., 1:], across)
+
+
+def follow(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:
     """Planes (4, C, H, W) of the corners, warped and blended as a `Rendering` was -> (T, C, h, w)."""
     pairs = zip(grids, weights, strict=True)
-    return torch.stack([(sample(planes, grid) * weight[:, None]).sum(0) for grid, weight in pairs])
+    return torch.stack([sample(planes, grid, mode).mul_(weight[:, None]).sum(0) for grid, weight in pairs])

@@ -67,6 +67,7 @@ def random_layers(
     colour: bool = False,
     plain: bool = False,
     floors: float = 0.0,
+    count: int | None = None,
 ) -> list[Layer]:
     """Layers from far to near, within ±reach. `plain` ones are opaque, matte, in focus and clearly textured.
 
@@ -75,7 +76,7 @@ def random_layers(
     margin = int(0.7 * reach) + 3
     texels = SUPERSAMPLING * (size[0] + 2 * margin), SUPERSAMPLING * (size[1] + 2 * margin)
     zoom = max(1, min(texels) / TYPICAL_SIDE)
-    count = 5 if plain else rng.integers(2, 7)
+    count = count or (5 if plain else int(rng.integers(2, 7)))
     depths = np.linspace(-0.8, 0.8, count) if plain else np.sort(rng.uniform(-0.9, 0.9, count))
     defocus = 0 if plain or rng.random() < 0.7 else rng.uniform(0.05, 0.4)
     layers: list[Layer] = []
@@ -107,10 +108,13 @@ def random_layers(
     return layers
 
 
-def view_of(layers: list[Layer], position: Floats, size: Size, offset: Floats | None = None) -> tuple[Floats, Floats]:
+def view_of(
+    layers: list[Layer], position: Floats, size: Size, offset: Floats | None = None, crisp: bool = False
+) -> tuple[Floats, Floats]:
     """Supersampled linear light (2H, 2W, C) and the nearest disparity in each pixel (H, W).
 
-    The whole picture moves by `offset` pixels, if one is given.
+    The whole picture moves by `offset` pixels, if one is given. `crisp` is slower, and spares the finest texture a
+    blur that comes and goes with the viewpoint, as no lens's does.
     """
     rays = SUPERSAMPLING * size[0], SUPERSAMPLING * size[1]
     away = np.asarray(position) - 0.5
@@ -118,9 +122,9 @@ def view_of(layers: list[Layer], position: Floats, size: Size, offset: Floats | 
     origin = (np.array(layers[0].coverage.shape) - rays) / 2 - (0 if offset is None else SUPERSAMPLING * offset)
     y, x = np.indices(rays, np.float32) + origin.astype(np.float32)[:, None, None]
 
-    def look(texture: Floats, disparity: Floats) -> Floats:
+    def look(texture: Floats, disparity: Floats, cubic: bool = False) -> Floats:
         at_x, at_y = cv2.scaleAdd(disparity, step_x, x), cv2.scaleAdd(disparity, step_y, y)
-        seen = cv2.remap(texture, at_x, at_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        seen = cv2.remap(texture, at_x, at_y, cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
         return seen.reshape(*rays, *texture.shape[2:])
 
     light = np.zeros((*rays, layers[0].light.shape[2]), np.float32)
@@ -129,7 +133,7 @@ def view_of(layers: list[Layer], position: Floats, size: Size, offset: Floats | 
         disparity = np.full(rays, layer.disparity[len(layer.disparity) // 2].mean())
         for _ in range(3):  # where a ray meets a gently curved surface is a fixed point
             disparity = look(layer.disparity, disparity)
-        surface = look(layer.light, disparity) * float(1 + layer.sheen @ away)
+        surface = look(layer.light, disparity, crisp) * float(1 + layer.sheen @ away)
         if layer.reflection is not None:
             surface += look(layer.reflection, disparity - layer.reflection_depth)
         cover = look(layer.coverage, disparity) * (disparity > nearest)

@@ -38,6 +38,12 @@ def with_ghosts(rng: Generator, grey: Floats, positions: Floats) -> Floats:
     return grey + log_uniform(rng, 0.002, 0.02) * (grey + 0.1) * pattern
 
 
+def as_traced(rng: Generator, grey: Floats) -> Floats:
+    """Clean views (V, H, W) from 0 to 1 -> as a ray tracer that has converged would save them."""
+    noise = rng.uniform(0, 0.002) * rng.standard_normal(grey.shape, np.float32)
+    return np.rint(255 * np.clip(grey + noise, 0, 1)) / 255
+
+
 def with_flaws(rng: Generator, grey: Floats, positions: Floats, ghosts: bool = False) -> Floats:
     """Clean views (V, H, W) from 0 to 1 -> as a ray tracer, or else a plenoptic camera, would deliver them."""
     real = rng.random() < 0.45

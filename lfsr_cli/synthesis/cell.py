@@ -53,7 +53,8 @@ class PreparedCell:
         with engine.stage("colour"):
             if engine.chroma == "bicubic" or rendering.grids is None or rendering.weights is None:
                 return luma, bicubic_across_views(tile.kept.crop(self.chroma), targets)
-            return luma, follow(self.chroma, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float())
+            grids, weights = _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float()
+            return luma, follow(self.chroma, grids, weights, engine.model.chroma_sampling)
 
 
 @torch.inference_mode()

@@ -61,7 +61,7 @@ class Matching(Lesson):
         gains = torch.from_numpy(1 + 0.06 * rng.random() ** 6 * rng.standard_normal((4, 1, 1), np.float32))
         corners = shot.luma * gains * float(rng.choice([-1, 1]))
         first = -reach - int(rng.integers(2))
-        planes = torch.arange(first, first + 2 * reach + 2.0)[:, None, None]
+        planes = torch.arange(first, first + 2 * reach + 2.0)
         parts = (
             plane_differences(corners, shot.cameras, corner, planes, window),
             window.crop(corners[corner, None]),

@@ -80,12 +80,11 @@ class Rendering(Lesson):
     def _scene(self, index: int) -> Prepared:
         rng = np.random.default_rng([self.seed, self.rank, 2, index])
         reach = REACHES[index % len(REACHES)]
-        shot = random_shot(
-            rng, self.window.height + 2 * MARGIN, reach, self.targets, self.photos, FLOOR_SHARE, ghosts=True
-        )
+        side = self.window.height + 2 * MARGIN
+        shot = random_shot(rng, side, reach, self.targets, self.photos, FLOOR_SHARE)
         device = next(self.matcher.parameters()).device
         luma = (shot.luma[:1].expand_as(shot.luma) if rng.random() < STILL_SHARE else shot.luma).to(device)
-        corners, cameras = luma[:4], Cameras(*(part.to(device) for part in shot.cameras))
+        corners, cameras = luma[:4], Cameras(shot.cameras.positions.to(device), shot.cameras.offsets.to(device))
         if self.renderer.scale == 2:
             disparity, belief = self._match(half_size(corners), cameras, reach // 2 + 1)
         elif rng.random() < COARSE_SHARE:
@@ -122,5 +121,5 @@ class Rendering(Lesson):
         luma, nearness, shares, steps, surfaces, truth = batch
         aim = Aim(shares, steps, torch.zeros_like(steps))
         error = self.renderer(Sources(luma, nearness), surfaces, aim, self.window).luma - truth
-        # The root of each patch's mean square: PSNR's error, without letting the hardest patches drown the rest.
-        return (error[:, RIM:-RIM, RIM:-RIM].square().mean((1, 2)) + 1e-5).sqrt().mean()
+        # A root of each patch's mean square: PSNR's error, without letting the hardest patches drown the rest.
+        return (error[:, RIM:-RIM, RIM:-RIM].square().mean((1, 2)) + 1e-5).pow(0.25).mean()

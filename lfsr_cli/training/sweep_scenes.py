@@ -9,8 +9,11 @@ from torch import Tensor
 
 from lfsr_cli.models.interface import UNIT_SQUARE, Cameras, corner_weights
 from lfsr_cli.scenes.layers import random_layers, view_of
-from lfsr_cli.scenes.sensor import as_luma, develop, with_flaws
+from lfsr_cli.scenes.sensor import as_luma, as_traced, develop, with_flaws
 from lfsr_cli.scenes.textures import Floats
+
+CALM_SHARE = 0.55  # of cells with three layers at most: most of a real picture is far from any edge
+CLEAN_SHARE = 0.35  # of cells that are sharp, exactly placed and almost free of noise
 
 
 class Shot(NamedTuple):
@@ -32,24 +35,26 @@ def random_positions(rng: Generator) -> Floats:
     return positions
 
 
-def random_shot(
-    rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float, ghosts: bool = False
-) -> Shot:
+def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float) -> Shot:
     """A cell of square views with disparities within ±reach, and views inside it."""
+    rendered = target_count > 0  # only a renderer minds ghosts, calm scenes and the finest texture
+    calm, clean = (rendered and rng.random() < share for share in (CALM_SHARE, CLEAN_SHARE))
     told = random_positions(rng)
     # Half on the usual grid, whose edges matter, and half anywhere.
     targets = rng.random((target_count, 2))
     targets[::2] = np.stack(divmod(rng.choice(np.setdiff1d(range(49), [0, 6, 42, 48]), len(targets[::2])), 7), 1) / 6
     shares = np.concatenate([np.eye(4), corner_weights(torch.from_numpy(targets)).numpy()])
     _, twin = np.unique(told, axis=0, return_inverse=True)  # a pair's two rows are the same cameras
-    error = rng.random() if rng.random() < 0.35 else 0
+    error = rng.random() if rng.random() < 0.35 and not clean else 0
     positions = shares @ (told + rng.normal(0, min(0.03, 0.25 / (reach + 1)) * error, (4, 2))[twin])
     offsets = shares @ rng.normal(0, 0.2 * error, (4, 2))[twin]
 
-    layers = random_layers(rng, (side, side), reach, photos=photos, floors=floors)
-    softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 2)
-    seen = [view_of(layers, at, (side, side), offset) for at, offset in zip(positions, offsets, strict=True)]
-    grey = with_flaws(rng, np.stack([develop(light, softness)[..., 0] for light, _ in seen]), positions, ghosts)
+    count = int(rng.choice([1, 2, 2, 3])) if calm else None
+    layers = random_layers(rng, (side, side), reach, photos=photos, floors=floors, count=count)
+    softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 or clean else rng.uniform(0.8, 2)
+    seen = [view_of(layers, at, (side, side), by, rendered) for at, by in zip(positions, offsets, strict=True)]
+    grey = np.stack([develop(light, softness)[..., 0] for light, _ in seen])
+    grey = as_traced(rng, grey) if clean else with_flaws(rng, grey, positions, rendered)
     luma, disparity = as_luma(grey), np.stack([disparity for _, disparity in seen])
     cameras = Cameras(torch.from_numpy(told).float(), torch.zeros(4, 2))
     return Shot(torch.from_numpy(luma).float(), torch.from_numpy(disparity), cameras, torch.from_numpy(targets).float())

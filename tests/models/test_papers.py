@@ -116,7 +116,7 @@ def test_multirep_moves_a_flat_scene_by_its_disparity():
     views = torch.stack([wall[row : row + 24, column : column + 32] for row in range(7) for column in range(7)])
     rendering, inside = render(model, views[CORNER_VIEWS]), Window(6, 6, 12, 20).crop
     torch.testing.assert_close(inside(rendering.luma), inside(views), atol=1e-4, rtol=0)
-    chroma = follow(views[CORNER_VIEWS, None], rendering.grids, rendering.weights)[:, 0]
+    chroma = follow(views[CORNER_VIEWS, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
     torch.testing.assert_close(inside(chroma), inside(views), atol=1e-4, rtol=0)
 
 

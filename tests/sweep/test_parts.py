@@ -17,7 +17,7 @@ from lfsr_cli.models.sweep.matcher import peak
 from lfsr_cli.models.sweep.planes import LAST, choose_planes, smallest_shift
 from lfsr_cli.models.sweep.search import checked_estimate, cut, match_corner
 from lfsr_cli.models.sweep.symmetry import Symmetry
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.models.warp import parallax_grid, sample, sampling_grid, shifted
 from lfsr_cli.scenes import generate_light_field
 
 SYMMETRIES = [Symmetry(*turn) for turn in product(range(4), (False, True))]
@@ -115,6 +115,16 @@ def test_warping_a_turned_cell_equals_turning_the_warp(turn):
     assert torch.allclose(
         turn.restored(turned), warped(corners, disparity, targets, cameras, window)[turn.order], atol=1e-4
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whole_images_shift_as_they_would_be_sampled(seed):
+    torch.manual_seed(seed)
+    image, shifts, window = torch.rand(17, 23), 12 * torch.randn(6, 2), Window(3, 9, 11, 14)
+    shifts[0] = shifts[0].round()
+    grids = sampling_grid(*shifts.T[..., None, None], window, image.shape)
+    expected = sample(image.expand(6, 1, -1, -1), grids, "bilinear")[:, 0]
+    torch.testing.assert_close(shifted(image, shifts, window), expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(("quality", "scale"), [("fast", 2), ("balanced", 1), ("best", 1)])

@@ -21,12 +21,13 @@ class Quality(NamedTuple):
     most_planes: int  # in a tile at the last scale
     turns: tuple[Symmetry, ...] = ()  # further symmetries of the cell whose results are averaged in
     quick: bool = False
+    chroma_sampling: str = "bilinear"  # a third of the cost of bicubic, and as good on real captures
 
 
 QUALITIES = {
     "fast": Quality(48, quick=True),
     "balanced": Quality(48),
-    "best": Quality(96, (Symmetry(0, True), Symmetry(3), Symmetry(3, True))),
+    "best": Quality(96, (Symmetry(0, True), Symmetry(3), Symmetry(3, True)), chroma_sampling="bicubic"),
 }
 
 
@@ -40,6 +41,8 @@ class Sweep(Model):
         if quality not in QUALITIES:
             raise LfsrError(f"there is no quality called {quality!r}. Choose {', '.join(QUALITIES)}.")
         self.quality = QUALITIES[quality]
+        self.chroma_sampling = self.quality.chroma_sampling
+        self.batch = 2 if self.quality.quick else 1  # at half resolution, one view leaves the cores waiting on Python
         self.matcher, self.renderer, self.quick_renderer = Matcher(), Renderer(), QuickRenderer()
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
@@ -61,7 +64,7 @@ class Sweep(Model):
         return rendering
 
     def _render(self, cell: Matched, targets: Tensor, window: Window) -> Rendering:
-        aim = Aim.at(targets, cell.cameras)
+        aim = Aim.through_lens(targets, cell.cameras)
         renderer = self.quick_renderer if self.quality.quick else self.renderer
         rendering: Rendering = renderer(cell.sources(len(targets)), cell.surfaces(aim, window), aim, window)
         return rendering._replace(luma=exposed(rendering.luma, (aim.shares / cell.gains).sum(1)))

@@ -3,6 +3,7 @@
 Masks are floats of 0 and 1 here, because `torch.where` and `argmin` are not vectorised on a CPU.
 """
 
+from itertools import combinations
 from math import ceil
 
 import torch
@@ -38,11 +39,10 @@ def doubled_disparity(disparity: Tensor) -> Tensor:
 def seen_from(
     corner: int, other: int, images: Tensor, disparity: Tensor, cameras: Cameras, window: Window, mode: str
 ) -> Tensor:
-    """What `other` of the images (4, H, W) holds where a window of `corner`, at a disparity (..., h, w), appears."""
-    step, offset = (part[other] - part[corner] for part in cameras)
+    """What `other` of the images (4, H, W) holds where a window of `corner`, at a disparity (h, w), appears."""
+    step, offset = cameras.between(corner, other)
     grids = parallax_grid(disparity, step, offset, window, (images.shape[1], images.shape[2]))
-    flat = grids.reshape(-1, *grids.shape[-3:])
-    return sample(images[other].expand(len(flat), 1, -1, -1), flat, mode).view(grids.shape[:-1])
+    return sample(images[other, None, None], grids[None], mode)[0, 0]
 
 
 def cross_checked(disparity: Tensor, corner: int, cameras: Cameras, window: Window) -> tuple[Tensor, Tensor]:
@@ -88,13 +88,15 @@ def consensus(votes: Tensor, shares: Tensor) -> Tensor:
     """Votes (T, 4, h, w) -> the mean (T, 1, h, w) of those near the best-supported one, or a HOLE."""
     present = positive(votes - HOLE)
     weight = present * (shares[..., None, None] + 0.05)
-    dissent = 100 * (1 - present)
-    for corner in range(4):
-        dissent.addcmul_(weight[:, corner, None], (votes - votes[:, corner, None]).abs_().clamp_(max=3))
-    best = votes.add(dissent - dissent.amin(1, keepdim=True), alpha=-1e9).amax(1, keepdim=True)
+    dissent = present.sub_(1).mul_(-100)
+    for one, other in combinations(range(4), 2):
+        apart = (votes[:, one] - votes[:, other]).abs_().clamp_(max=3)
+        dissent[:, one].addcmul_(weight[:, other], apart)
+        dissent[:, other].addcmul_(weight[:, one], apart)
+    best = dissent.sub_(dissent.amin(1, keepdim=True)).mul_(-1e9).add_(votes).amax(1, keepdim=True)
     gap = votes - best
     weight *= positive(SAME_SURFACE - gap.abs())
-    return best + (weight * gap).sum(1, keepdim=True) / (weight.sum(1, keepdim=True) + 1e-9)
+    return best + gap.mul_(weight).sum(1, keepdim=True) / (weight.sum(1, keepdim=True) + 1e-9)
 
 
 def rival(votes: Tensor, main: Tensor) -> Tensor:

@@ -24,8 +24,9 @@ class Matched(NamedTuple):
     @classmethod
     def of(cls, corners: Tensor, gains: Tensor, estimate: Estimate, cameras: Cameras) -> "Matched":
         """It takes over the estimate's memory."""
-        baseline, misalignment = (part.amax(0).sub(part.amin(0)).max() for part in cameras)
+        baseline, misalignment = (part.amax(0).sub(part.amin(0)).max() for part in cameras[:2])
         reach = float(torch.stack(estimate.disparity.aminmax()).abs().max() * baseline + misalignment)
+        reach += 2 * cameras.aberration
         return cls(exposed(corners, gains), gains, estimate.disparity.sub_(OUTSIDE), estimate.confirmed, cameras, reach)
 
     @property

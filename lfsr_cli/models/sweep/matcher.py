@@ -7,8 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.models.precision import active_type
 from lfsr_cli.models.sweep.filters import compress, detail
-from lfsr_cli.models.sweep.geometry import seen_from
+from lfsr_cli.models.warp import shifted
 
 CONTRAST = 30  # brings typical differences of luma to about 1
 
@@ -22,9 +23,13 @@ def enlarged(features: Tensor, like: Tensor) -> Tensor:
 
 
 def plane_differences(corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window) -> Tensor:
-    """The other corners, shifted to `corner` by each plane (P, 1, 1), less that corner -> (P, 3, h, w)."""
-    shifted = [seen_from(corner, corner ^ other, corners, planes, cameras, window, "bilinear") for other in (1, 2, 3)]
-    return torch.stack(shifted, 1).sub_(window.crop(corners[corner]))
+    """The other corners, shifted to `corner` by each plane (P,), less that corner -> (P, 3, h, w)."""
+    differences = corners.new_empty(len(planes), 3, window.height, window.width)
+    for index, other in enumerate((corner ^ 1, corner ^ 2, corner ^ 3)):
+        step, offset = cameras.between(corner, other)
+        seen = shifted(corners[other], offset - planes[:, None] * step, window)
+        torch.sub(seen, window.crop(corners[corner]), out=differences[:, index])
+    return differences
 
 
 def by_plane(features: Tensor, planes: int) -> Tensor:
@@ -50,7 +55,7 @@ class AcrossPlanes(nn.Module):
         volume = by_plane(x, planes)
         shared = self.rivals(volume.amax(1).permute(0, 3, 1, 2)) + guide
         mixed = self.neighbours(volume.flatten(2, 3).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).view(volume.shape)
-        return self.spread(by_image((mixed + by_plane(shared, 1)).relu_())).add_(x).relu_()
+        return self.spread(by_image(mixed.add_(by_plane(shared, 1)).relu_())).add_(x).relu_()
 
 
 class Matcher(nn.Module):
@@ -75,9 +80,9 @@ class Matcher(nn.Module):
         planes = differences.shape[1]
         guides = self.guide(compress(CONTRAST * detail(reference))).chunk(3, 1)
         first_guide, last_guide, gate = (guide.contiguous(memory_format=torch.channels_last) for guide in guides)
-        compared = self.compare((CONTRAST * differences.flatten(0, 1)).contiguous(memory_format=torch.channels_last))
-        x = self.squeeze(compared.abs().log1p_())
-        x = by_image((by_plane(x, planes) + by_plane(first_guide, 1)).relu_())
+        differences = differences.flatten(0, 1).to(active_type(differences), memory_format=torch.channels_last)
+        x = self.squeeze(F.conv2d(differences, CONTRAST * self.compare.weight, None, 2, 1).abs_().log1p_())
+        x = by_image(by_plane(x, planes).add_(by_plane(first_guide, 1)).relu_())
         skips, guide = [], first_guide
         for guide_down, down, across in zip(self.guide_down, self.down, self.across, strict=True):
             skips.append(x)

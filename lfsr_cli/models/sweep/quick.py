@@ -10,7 +10,7 @@ from lfsr_cli.models.precision import active_type
 from lfsr_cli.models.sweep.filters import compress, detail
 from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matcher import CONTRAST
-from lfsr_cli.models.sweep.renderer import Sources, look, retouched, visibility
+from lfsr_cli.models.sweep.renderer import Sources, doubt_of, look, retouched, visibility
 from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.models.warp import parallax_grid
 
@@ -42,5 +42,6 @@ class QuickRenderer(nn.Module):
         contrasts = torch.cat([spread, texture], 1)
         others = mismatch, coarse_weights, compress(detail(surfaces))
         features = [F.pixel_unshuffle(compress(CONTRAST * contrasts), 2), *(part.to(dtype) for part in others)]
-        amounts = F.pixel_shuffle(self.net(torch.cat(features, 1), aim.numbers()).contiguous(), 2)
-        return Rendering(retouched(mean, (amounts * contrasts).sum(1, keepdim=True), spread), grids, weights)
+        amounts = F.pixel_shuffle(self.net(torch.cat(features, 1), aim.numbers())[0].contiguous(), 2)
+        correction = (amounts * contrasts).sum(1, keepdim=True)
+        return Rendering(retouched(mean, correction, doubt_of(spread))[:, 0], grids, weights)

@@ -10,11 +10,13 @@ from lfsr_cli.models.interface import Rendering, Window
 from lfsr_cli.models.precision import active_type
 from lfsr_cli.models.sweep.filters import compress, detail, local_mean, slopes_and_curvature
 from lfsr_cli.models.sweep.matcher import CONTRAST
+from lfsr_cli.models.sweep.resampler import Resampler
 from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.models.warp import parallax_grid, sample
 
 OUTSIDE = 4096.0  # the disparity of whatever lies beyond a view's border: it hides everything
 RIVAL_HANDICAP = 3.0  # logits
+RESAMPLING_DOUBT = 0.001  # corners that are blurred alike agree well, and still need sharpening
 FEATURES = 32
 OUTPUTS = (8, 8, 3, 1, 2)  # blend logits, signed blend weights, filter taps, residual, shares of the ghost
 
@@ -28,7 +30,11 @@ class Sources(NamedTuple):
 
 def look(images: Tensor, grids: Tensor, mode: str, outside: str = "border") -> Tensor:
     """Images (T, 4, H, W) at grids (T, 4, h, w, 2) -> (T, 4, h, w)."""
-    return sample(images.flatten(0, 1)[:, None], grids.flatten(0, 1), mode, outside).view(grids.shape[:-1])
+    # One by one: flattening a cell that is expanded to T targets would copy its whole views for every tile.
+    seen = [
+        sample(cell[:, None], grid, mode, outside).transpose(0, 1) for cell, grid in zip(images, grids, strict=True)
+    ]
+    return seen[0] if len(seen) == 1 else torch.cat(seen)
 
 
 def visibility(nearness: Tensor, surface: Tensor, grids: Tensor, aim: Aim) -> tuple[Tensor, Tensor]:
@@ -40,16 +46,20 @@ def visibility(nearness: Tensor, surface: Tensor, grids: Tensor, aim: Aim) -> tu
     return mismatch, mismatch.clamp(0.7, 2.7).mul_(-3).add_((aim.shares[..., None, None] + 0.004).log())
 
 
-def retouched(image: Tensor, correction: Tensor, spread: Tensor) -> Tensor:
-    """Corrections fade with the corners' spread (T, 4, h, w): where all agree, the picture is left alone."""
-    doubt = local_mean(spread.abs().sum(1, keepdim=True).float())
-    return torch.addcmul(image, correction, doubt.div_(doubt + 0.004))[:, 0]
+def doubt_of(spread: Tensor) -> Tensor:
+    """How much the warped corners (T, 4, h, w) differ around each pixel (T, 1, h, w)."""
+    return local_mean(spread.abs().float().sum(1, keepdim=True))
 
 
-def blurriness(surface: Tensor, aim: Aim) -> Tensor:
-    """How far between pixels each corner is sampled (T, 4, h, w), from 0 to 1. Interpolation loses detail there."""
-    shift = torch.addcmul(aim.offsets[..., None, None], surface[:, :, None], -aim.steps[..., None, None])
-    return shift.sub_(shift.round()).abs_().sum(2)
+def retouched(image: Tensor, correction: Tensor, doubt: Tensor, half_at: float = 0.004) -> Tensor:
+    """A correction fades with the doubt: where all corners agree, the picture is left alone."""
+    return torch.addcmul(image, correction.float(), doubt / (doubt + half_at))
+
+
+def phases(surface: Tensor, aim: Aim) -> Tensor:
+    """How far from a whole pixel each corner is sampled (T, 4, 2, h, w), from -0.5 to 0.5."""
+    shift = torch.mul(surface[:, :, None], -aim.steps[..., None, None]).add_(aim.offsets[..., None, None])
+    return shift.sub_(shift.round())
 
 
 def ghost_of(corners: Tensor, mean: Tensor, aim: Aim) -> Tensor:
@@ -69,6 +79,7 @@ class Renderer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.net = UNet(FEATURES, sum(OUTPUTS), AIM_NUMBERS, (16, 32, 64, 64))
+        self.resampler = Resampler(32)
 
     def forward(self, sources: Sources, surfaces: Tensor, aim: Aim, window: Window) -> Rendering:
         """`surfaces` (T, 2, h, w) holds the targets' disparity and its rival."""
@@ -84,14 +95,16 @@ class Renderer(nn.Module):
 
         # Only differences from a float32 mean pass through the network's number type, so 16-bit input stays 16-bit.
         dtype = active_type(mean)
+        phase, mismatch = phases(main, aim), mismatch.to(dtype)
         spread, rival_spread, gap, texture = (
             part.to(dtype) for part in (warped - mean, rival_warped - rival_mean, rival_mean - mean, detail(mean))
         )
         contrasts = compress(torch.cat([spread, rival_spread, gap, texture], 1).mul_(CONTRAST))
-        others = compress(rival - main), mismatch, rival_mismatch, prior_weights, blurriness(main, aim), mean
+        others = compress(rival - main), mismatch, rival_mismatch, prior_weights, phase.abs().sum(2), mean
         unmoved = ghost_of(window.crop(sources.luma), mean, aim).to(dtype)
         features = torch.cat([contrasts, *(part.to(dtype) for part in others), compress(CONTRAST * unmoved)], 1)
-        logits, signed, taps, residual, ghost = self.net(features, aim.numbers()).split(OUTPUTS, 1)
+        outputs, context = self.net(features, aim.numbers())
+        logits, signed, taps, residual, ghost = outputs.split(OUTPUTS, 1)
 
         priors = torch.cat([prior.to(dtype), rival_prior.to(dtype) - RIVAL_HANDICAP], 1)
         weights = priors.add(logits, alpha=2).softmax(1)
@@ -99,4 +112,8 @@ class Renderer(nn.Module):
         blended = mean + (weights.add(signed, alpha=0.3) * deviations).sum(1, keepdim=True)
         correction = 0.2 * (taps * slopes_and_curvature(blended)).sum(1, keepdim=True) + 0.02 * residual
         correction += 0.3 * (ghost * unmoved[:, :2]).sum(1, keepdim=True)
-        return Rendering(retouched(blended, correction, spread), grids, weights[:, :4] + weights[:, 4:])
+        in_sight = (1.7 - mismatch.abs()).clamp_(0, 1)
+        restored = self.resampler(in_sight.mul_(spread).add_(texture), phase[..., ::2, ::2], context, aim)
+        doubt = doubt_of(spread)
+        luma = retouched(retouched(blended, correction, doubt), restored, doubt, RESAMPLING_DOUBT)
+        return Rendering(luma[:, 0], grids, weights[:, :4] + weights[:, 4:])

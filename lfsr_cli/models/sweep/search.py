@@ -65,7 +65,7 @@ def match_corner(
 ) -> tuple[Tensor, Tensor]:
     """One corner's disparity and the belief in it, both (h, w), among runs of whole disparities (P,)."""
     mirrored = Symmetry(corner).images
-    differences = plane_differences(corners, cameras, corner, planes[:, None, None], window)
+    differences = plane_differences(corners, cameras, corner, planes, window)
     logits = matcher(mirrored(differences)[None], mirrored(window.crop(corners[corner, None, None])))
     logits = mirrored(logits)
     index, belief = (part[0] for part in peak(logits, bias(logits[0])))

@@ -38,7 +38,8 @@ class Symmetry(NamedTuple):
         return self.vectors(targets - 0.5) + 0.5
 
     def cameras(self, cameras: Cameras) -> Cameras:
-        return Cameras(*(self.vectors(part[self.order]) for part in cameras))
+        positions, offsets = (self.vectors(part[self.order]) for part in cameras[:2])
+        return cameras._replace(positions=positions, offsets=offsets)
 
     def window(self, window: Window, size: Sequence[int]) -> Window:
         top, left, height, width = window

@@ -7,6 +7,16 @@ from torch import Tensor, nn
 from lfsr_cli.models.sweep.matcher import conv, enlarged
 
 
+def mixed_planes(planes: Tensor, weight: Tensor, biases: Tensor) -> Tensor:
+    """A rectified 1×1 convolution of planes (T, C, h, w), with biases (T, N) -> (T, N, h, w), channels-last.
+
+    As a matrix product, it changes the memory layout at no extra cost.
+    """
+    count, _, height, width = planes.shape
+    x = (planes.transpose(0, 1).flatten(1).T @ weight.T).view(count, height, -1)
+    return x.add_(biases.repeat(1, width)[:, None]).relu_().view(count, height, width, -1).movedim(3, 1)
+
+
 class UNet(nn.Module):
     """Planes in, planes out; it starts as the zero function."""
 
@@ -22,13 +32,10 @@ class UNet(nn.Module):
         self.leave = nn.Linear(fine, outputs, bias=False)
         nn.init.zeros_(self.leave.weight)
 
-    def forward(self, planes: Tensor, conditions: Tensor) -> Tensor:
-        """Planes (T, inputs, h, w) and conditions (T, n) -> (T, outputs, h, w)."""
+    def forward(self, planes: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:
+        """Planes (T, inputs, h, w) and conditions (T, n) -> (T, outputs, h, w), and the features at half scale."""
         count, _, height, width = planes.shape
-        # The first and last layers are matrix products, which change the memory layout at no extra cost.
-        x = (planes.transpose(0, 1).flatten(1).T @ self.enter.weight.T).view(count, height, -1)
-        x = x.add_(self.condition(conditions).repeat(1, width)[:, None]).relu_()
-        x = first = x.view(count, height, width, -1).movedim(3, 1)
+        x = first = mixed_planes(planes, self.enter.weight, self.condition(conditions))
         skips = []
         for down, think in zip(self.down, self.think, strict=True):
             x = down(x).relu_()
@@ -36,6 +43,7 @@ class UNet(nn.Module):
             skips.append(x)
         for up, merge, skip in zip(reversed(self.up), reversed(self.merge), reversed(skips[:-1]), strict=True):
             x = merge(enlarged(up(x), skip).add_(skip)).relu_()
-        x = enlarged(self.last_up(x), first).add_(first).relu_()
+        context, x = x, enlarged(self.last_up(x), first).add_(first).relu_()
         x = self.last_merge(x).add_(x).relu_()
-        return (self.leave.weight @ x.movedim(1, 3).flatten(0, 2).T).view(-1, count, height, width).transpose(0, 1)
+        outputs = self.leave.weight @ x.movedim(1, 3).flatten(0, 2).T  # which makes planes again
+        return outputs.view(-1, count, height, width).transpose(0, 1), context
