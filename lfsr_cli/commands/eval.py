@@ -46,6 +46,7 @@ def eval(
     chroma: options.Chroma = None,
     published_recipe: options.PublishedRecipe = False,
     orientation: options.Orientation = "auto",
+    ideal_lens: options.IdealLens = False,
     layout: inputs.Layout = None,
     grid: inputs.GridOption = None,
     order: inputs.Order = None,
@@ -77,7 +78,7 @@ def eval(
         for engine in engines:
             watch = Stopwatch(engine.device)
             with progress_bar(f"{scene.name}, {engine.name}") as progress, watch("all"):
-                made = rebuild(plan_rebuild(truth, protocol, orientation), engine, progress)
+                made = rebuild(plan_rebuild(truth, protocol, orientation, ideal_lens), engine, progress)
             yield engine.name, made, watch.seconds["all"]
         for folder in results or ():
             made = datasets.read_result(datasets.find_result(folder, scene, len(scenes) == 1), truth)

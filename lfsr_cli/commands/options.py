@@ -43,6 +43,7 @@ Orientation = Annotated[
 ]
 MaxSize = Annotated[int | None, typer.Option(min=1, metavar="PIXELS", help="Scale views down to this longer side.")]
 AllowUnrelated = Annotated[bool, typer.Option("--allow-unrelated", help="Go on even if the views seem unrelated.")]
+IdealLens = Annotated[bool, typer.Option("--ideal-lens", help="Do not allow for a Lytro Illum's aberration.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

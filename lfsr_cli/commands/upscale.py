@@ -39,6 +39,7 @@ def upscale(
     orientation: options.Orientation = "auto",
     max_size: options.MaxSize = None,
     allow_unrelated: options.AllowUnrelated = False,
+    ideal_lens: options.IdealLens = False,
     to: inputs.To = None,
     display: inputs.Display = None,
     focus: inputs.Focus = None,
@@ -55,6 +56,7 @@ def upscale(
         raise typer.BadParameter("a quilt has the views that its --display needs, so leave out --views.")
     running = {"quality": quality, "precision": precision, "chroma": chroma, "published_recipe": published_recipe}
     shooting: dict[str, Any] = {"orientation": orientation, "max_size": max_size, "allow_unrelated": allow_unrelated}
+    shooting["ideal_lens"] = ideal_lens or None  # as a manifest that lacks the key reads
     reading = {"layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
     writing = inputs.writing_settings(to, display, focus)
     weights = weights_digest(model)

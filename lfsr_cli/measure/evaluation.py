@@ -13,13 +13,14 @@ from lfsr_cli.synthesis.pipeline import Progress, carry_out
 from lfsr_cli.synthesis.plan import Plan
 
 
-def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto") -> Plan:
+def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto", ideal_lens: bool = False) -> Plan:
     """The rig is found from the protocol's inputs alone, as it is for a user who has no others."""
     inputs = grids.thinned(truth, protocol.inputs)
     if protocol.published:
         return Plan(Rig(inputs, Orientation()), protocol.views)
     # New views are compared with the real ones, so none may be warped or cropped.
-    return Plan(calibrate(inputs, orientation=orientation, allow_unrelated=True, align=False), protocol.views)
+    rig = calibrate(inputs, orientation=orientation, allow_unrelated=True, ideal_lens=ideal_lens, align=False)
+    return Plan(rig, protocol.views)
 
 
 def rebuild(plan: Plan, engine: Engine, progress: Progress | None = None) -> LightField:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, dimensions
-from lfsr_cli.rig import alignment
+from lfsr_cli.rig import alignment, lens
 from lfsr_cli.rig.kinship import strangers
-from lfsr_cli.rig.layout import Order, judged, lattice, order_of, orientation_of, same_axes
+from lfsr_cli.rig.layout import Layout, Order, judged, lattice, order_of, orientation_of, same_axes
 from lfsr_cli.rig.ordering import arrangement, bearings, find_layout, fit_needed
 from lfsr_cli.rig.orientation import Orientation
 from lfsr_cli.rig.proof import ideal_is_better
@@ -30,6 +30,7 @@ class Cell(NamedTuple):
     places: tuple[Grid, ...]  # in the upright grid
     positions: NDArray[np.float32]  # (4, 2)
     offsets: NDArray[np.float32]  # (4, 2), in pixels
+    aberration: float
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Rig:
     crop: Box | None = None  # of the aligned views, in the one that was not warped
     shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
+    aberration: float = 0.0  # of a plenoptic camera's lens, as `models.interface.Cameras` has it
 
     @property
     def zero_parallax(self) -> float:
@@ -55,6 +57,8 @@ class Rig:
             record["crop"] = dict(zip(("top", "left", "height", "width"), self.crop, strict=True))
         if self.shuffle is not None:
             record["order"] = self.shuffle.tolist()
+        if self.aberration:
+            record["aberration"] = self.aberration
         return record
 
     def cameras(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -70,7 +74,7 @@ class Rig:
         longer = max(height.mean(), width.mean())
         if longer < 0.05:  # the same view twice, or a stated order that the pictures contradict
             positions, longer = np.array(places, np.float32), 1
-        return Cell(places, (positions - positions[0]) / longer, offsets - offsets[0])
+        return Cell(places, (positions - positions[0]) / longer, offsets - offsets[0], self.aberration)
 
     @property
     def _shape(self) -> Shape:
@@ -83,6 +87,7 @@ def calibrate(
     orientation: str = "auto",
     max_size: int | None = None,
     allow_unrelated: bool = False,
+    ideal_lens: bool = False,
     align: bool = True,
 ) -> Rig:
     """Find how a sparse field was shot. Whatever its pictures do not show is taken to be as given, and ideal.
@@ -95,7 +100,10 @@ def calibrate(
     views = Views(field, max_size)
     survey = measured(views, allow_unrelated)
     given = order_of(stated or Orientation(), field.grid)
-    order, turn, notes = found_order(views, survey) if stated is None else (given, stated, [])
+    layout = find_layout(views, survey) if survey and stated is None else None
+    order, turn, notes = found_order(views, layout) if stated is None else (given, stated, [])
+    # With near and far exchanged, an aberration would bend the wrong way.
+    knows_depth = stated is not None or (layout is not None and layout.evidence > 0)
     if stated is not None and survey and contradicts(views, survey, order):
         notes.append(f"The pictures do not fit --orientation {orientation}. Leave it out to have it found.")
         survey = None
@@ -106,6 +114,7 @@ def calibrate(
         fixed_rig = field.ordered and not survey.turned
         if fixed_rig and not same_axes(order, given) and ideal_is_better(views, survey, order, shape, given):
             order, turn, notes, shape = given, Orientation(), [], Shape.ideal(field.grid)
+            knows_depth = False
         elif fixed_rig and ideal_is_better(views, survey, order, shape, order):
             shape = Shape.ideal(order.shape)._replace(median_disparity=shape.median_disparity)
         elif align and (aligned := alignment.align(views, survey, order, shape)):
@@ -115,6 +124,10 @@ def calibrate(
         shape = Shape(shape.positions, shape.offsets * scale, shape.median_disparity * scale)
     if views.field.size != field.size:
         notes.insert(0, f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}.")
+    aberration = 0.0
+    if survey and knows_depth and not (ideal_lens or crop) and lens.is_illum(field, survey):
+        aberration = lens.ILLUM_ABERRATION * max(views.field.size) / max(field.size)
+        notes.append("These views look like a Lytro Illum's, whose lens sweep allows for. If not, give --ideal-lens.")
     size = crop[2:] if crop else views.field.size
     return Rig(
         replace(field, grid=order.shape, size=size, view=lambda r, c: view(int(order[r, c])), ordered=True),
@@ -124,13 +137,14 @@ def calibrate(
         crop=crop,
         shuffle=order if turn is None else None,
         notes=tuple(notes),
+        aberration=aberration,
     )
 
 
 def by_corners(field: LightField, orientation: str, max_size: int | None) -> Rig | None:
     """The rig of a large grid whose corners form a true rectangle, as a plenoptic camera's do. Otherwise None."""
     corners = field.select(*(sorted({0, side - 1}) for side in field.grid))
-    rig = calibrate(corners, orientation=orientation, max_size=max_size, allow_unrelated=True)
+    rig = calibrate(corners, orientation=orientation, max_size=max_size, allow_unrelated=True, ideal_lens=True)
     if rig.shape is None or rig.crop or rig.shuffle is not None or not rig.shape.is_rectangle:
         return None
     upright = rig.orientation.to_upright(Views(field, max_size).field)
@@ -168,10 +182,10 @@ def contradicts(views: Views, survey: Survey, order: Order) -> bool:
     return layout is not None and not same_axes(order, layout.order)
 
 
-def found_order(views: Views, survey: Survey | None) -> tuple[Order, Orientation | None, list[str]]:
+def found_order(views: Views, layout: Layout | None) -> tuple[Order, Orientation | None, list[str]]:
     """The upright order, the orientation that the output is to keep if there is one, and what to tell the user."""
     grid, ordered, upright = views.field.grid, views.field.ordered, Orientation()
-    if (layout := find_layout(views, survey) if survey else None) is None:
+    if layout is None:
         note = "The pictures do not show where each was taken from, so they are placed in name order, row by row."
         return order_of(upright, grid), upright, [] if ordered else [note]
     turn = orientation_of(layout.order, grid)

@@ -22,10 +22,11 @@ class Layout(NamedTuple):
     order: Order
     sign: int  # of the positions, for which the order is upright
     fit: float
+    evidence: float = 0.0  # that near and far are this way round, in standard deviations
 
     def reversed(self) -> "Layout":
         """Just as good a fit, with near and far exchanged."""
-        return Layout(self.order[::-1, ::-1], -self.sign, self.fit)
+        return Layout(self.order[::-1, ::-1], -self.sign, self.fit, -self.evidence)
 
 
 def lattice(grid: Grid) -> Floats:

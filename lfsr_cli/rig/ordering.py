@@ -47,5 +47,5 @@ def find_layout(views: Views, survey: Survey) -> Layout | None:
     by_parallax = judged(layout.order, survey.positions)
     if by_parallax.fit < fit_needed(views):
         return layout
-    evidence = by_parallax.sign * larger_is_nearer(views, survey, layout.order)
-    return layout.reversed() if evidence < -evidence_to_reverse(views, layout) else layout
+    layout = layout._replace(evidence=by_parallax.sign * larger_is_nearer(views, survey, layout.order))
+    return layout.reversed() if layout.evidence < -evidence_to_reverse(views, layout) else layout

@@ -26,8 +26,8 @@ class PreparedCell:
         with engine.stage("colour"):
             luma = self._planes(field, cell, slice(0, 1))[:, 0]
         with engine.stage("match"), autocast(engine.device, engine.precision):
-            cameras = Cameras(upload(cell.positions, engine.device), upload(cell.offsets, engine.device))
-            self.state = engine.model.prepare(luma, cameras)
+            positions, offsets = upload(cell.positions, engine.device), upload(cell.offsets, engine.device)
+            self.state = engine.model.prepare(luma, Cameras(positions, offsets, cell.aberration))
         del luma  # a model that keeps its own copy should not pay for two
         with engine.stage("colour"):  # only now, since memory peaks while matching
             self.chroma = self._planes(field, cell, slice(1, 3)) if field.channels == 3 else None

@@ -37,6 +37,7 @@ def stream(
     orientation: str = "auto",
     max_size: int | None = None,
     allow_unrelated: bool = False,
+    ideal_lens: bool = False,
     progress: Progress | None = None,
     **settings: Any,
 ) -> ViewStream:
@@ -45,7 +46,10 @@ def stream(
     if isinstance(model, Engine) and settings:
         raise TypeError(f"an Engine has its own {', '.join(settings)}")
     engine = model if isinstance(model, Engine) else Engine.load(model, **settings)
-    return carry_out(selection.plan(orientation, max_size, allow_unrelated), engine, progress)
+    plan = selection.plan(
+        orientation=orientation, max_size=max_size, allow_unrelated=allow_unrelated, ideal_lens=ideal_lens
+    )
+    return carry_out(plan, engine, progress)
 
 
 def carry_out(plan: Plan, engine: Engine, progress: Progress | None = None, *, exact: bool = False) -> ViewStream:

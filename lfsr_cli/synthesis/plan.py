@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
@@ -36,9 +37,9 @@ class Selection:
     truth: LightField | None = None
     rebuilt: Grid | None = None  # the central block of a dense field whose corners are the inputs
 
-    def plan(self, orientation: str = "auto", max_size: int | None = None, allow_unrelated: bool = False) -> Plan:
-        """Decode the inputs and find their rig."""
-        rig = calibrate(self.inputs, orientation=orientation, max_size=max_size, allow_unrelated=allow_unrelated)
+    def plan(self, **shooting: Any) -> Plan:
+        """Decode the inputs and find their rig. The keywords are those of `calibrate`."""
+        rig = calibrate(self.inputs, **shooting)
         given = rig.orientation.turn_grid(rig.field.grid)  # unordered photos have no grid until now
         views = self.views or grids.default_grid(given)
         grids.check_holds(views, given, self.inputs.name)

@@ -31,6 +31,7 @@ class Subject:
     orientation: str = "auto"
     max_size: int | None = None
     allow_unrelated: bool = False
+    ideal_lens: bool = False
     model: "str | Path | Model | Engine" = "sweep"
     quality: str | None = None
     device: str = "auto"
@@ -49,7 +50,11 @@ class Subject:
     @cached_property
     def rig(self) -> Rig:
         rig = calibrate(
-            self.inputs, orientation=self.orientation, max_size=self.max_size, allow_unrelated=self.allow_unrelated
+            self.inputs,
+            orientation=self.orientation,
+            max_size=self.max_size,
+            allow_unrelated=self.allow_unrelated,
+            ideal_lens=self.ideal_lens,
         )
         for text in rig.notes:
             self.note(text)

@@ -1,0 +1,68 @@
+"""A Lytro Illum's spherical aberration: when it is assumed, and what it does."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import lfsr_cli
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.metrics import luma, psnr, without_border
+from lfsr_cli.rig import calibrate
+from lfsr_cli.rig.lens import ILLUM_ABERRATION
+from lfsr_cli.scenes.layers import random_layers, view_of
+from lfsr_cli.scenes.sensor import develop, shared_noise
+
+ILLUM = (376, 541)
+CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)], float)
+
+
+@cache
+def layers():
+    return random_layers(np.random.default_rng(4), ILLUM, 4, plain=True)
+
+
+@cache
+def view(y, x):
+    """Through a lens whose rays at u, from -1 to 1, land too far out by a multiple of u|u|²."""
+    u = 2 * np.array([y, x]) - 1
+    return develop(view_of(layers(), np.array([y, x]), ILLUM, ILLUM_ABERRATION * u * (u @ u), crisp=True)[0], 1.0)
+
+
+@cache
+def shot():
+    """The corners, with each pixel slightly out of place, as a plenoptic camera's are."""
+    rng, grey = np.random.default_rng(0), np.stack([view(*at)[..., 0] for at in CORNERS.tolist()])
+    for slope in np.gradient(grey, axis=(1, 2)):
+        grey = grey + 0.15 * slope * shared_noise(rng, CORNERS, grey.shape, 0.01)
+    grey = grey + rng.normal(0, 0.006, grey.shape)
+    return np.clip(grey, 0, 1).astype(np.float32).reshape(2, 2, *ILLUM, 1)
+
+
+def test_an_illums_new_views_land_where_its_lens_puts_them():
+    def score(**options):
+        made = lfsr_cli.upscale(LightField.from_array(shot()), (3, 3), quality="fast", **options)
+        return psnr(*(without_border(luma(pixels)) for pixels in (made.view(0, 1), view(0, 0.5))))
+
+    assert score() > score(ideal_lens=True) + 0.3
+
+
+@pytest.mark.parametrize("turn", [lambda views: views[::-1, ::-1], lambda views: views.transpose(1, 0, 3, 2, 4)])
+def test_a_mirrored_or_portrait_capture_is_recognised(turn):
+    rig = calibrate(LightField.from_array(turn(shot())))
+    assert rig.record["aberration"] == ILLUM_ABERRATION
+    assert "--ideal-lens" in rig.notes[-1]
+
+
+def test_the_aberration_shrinks_with_the_views():
+    rig = calibrate(LightField.from_array(shot()), max_size=270)
+    assert rig.aberration == pytest.approx(ILLUM_ABERRATION / 2, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda views: views[:, :, :, :500], lambda views: views[:1], lambda views: views[[0, 0]][:, [0, 0]]],
+    ids=["another size", "a pair", "identical views"],
+)
+def test_other_views_are_taken_to_have_an_ideal_lens(change):
+    assert "aberration" not in calibrate(LightField.from_array(change(shot())), orientation="upright").record
