@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lfsr_cli.commands.inputs import Crop, GridOption, Layout, Order, parse_grid, read_input
-from lfsr_cli.commands.options import AllowUnrelated, Device, IdealLens, MaxSize, ModelName, Orientation, Quality, Views
+from lfsr_cli.commands.options import AllowUnrelated, Device, MaxSize, ModelName, Orientation, Quality, Views
 from lfsr_cli.commands.printing import note, progress_bar
 
 if TYPE_CHECKING:
@@ -37,11 +37,10 @@ def opened(
     orientation: Orientation = "auto",
     max_size: MaxSize = None,
     allow_unrelated: AllowUnrelated = False,
-    ideal_lens: IdealLens = False,
 ) -> Iterator[tuple["LightField", dict[str, Any]]]:
     """The input, and the keywords that each function of `lfsr_cli.uses` takes."""
     options: dict[str, Any] = {"views": parse_grid(views), "crop": parse_grid(crop), "overwrite": overwrite}
-    options |= {"model": model, "quality": quality, "device": device, "ideal_lens": ideal_lens}
+    options |= {"model": model, "quality": quality, "device": device}
     options |= {"orientation": orientation, "max_size": max_size, "allow_unrelated": allow_unrelated}
     field = read_input(source, layout, grid, order)
     with progress_bar(field.name) as progress:

@@ -56,11 +56,11 @@ def upscale(
         raise typer.BadParameter("a quilt has the views that its --display needs, so leave out --views.")
     running = {"quality": quality, "precision": precision, "chroma": chroma, "published_recipe": published_recipe}
     shooting: dict[str, Any] = {"orientation": orientation, "max_size": max_size, "allow_unrelated": allow_unrelated}
-    shooting["ideal_lens"] = ideal_lens or None  # as a manifest that lacks the key reads
     reading = {"layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
     writing = inputs.writing_settings(to, display, focus)
     weights = weights_digest(model)
     settings = {"model": model, "weights": weights, "views": asked, **running, **shooting, **reading, **writing}
+    settings["ideal_lens"] = ideal_lens or None  # as a manifest without the key reads
 
     @cache
     def load_engine() -> "Engine":
@@ -76,7 +76,7 @@ def upscale(
         field = read_input(source, layout, grid, order)
         selection = Selection(usable_block(field, block)) if for_quilt else select(field, asked, block)
         with ThreadPoolExecutor(1) as pool:  # the views decode, and their rig is found, while torch imports
-            planning = pool.submit(selection.plan, **shooting)
+            planning = pool.submit(selection.plan, **shooting | {"ideal_lens": ideal_lens or for_quilt})
             engine, plan = load_engine(), planning.result()
         from lfsr_cli.synthesis.pipeline import carry_out, middle_row
 

@@ -31,7 +31,6 @@ class Subject:
     orientation: str = "auto"
     max_size: int | None = None
     allow_unrelated: bool = False
-    ideal_lens: bool = False
     model: "str | Path | Model | Engine" = "sweep"
     quality: str | None = None
     device: str = "auto"
@@ -54,7 +53,7 @@ class Subject:
             orientation=self.orientation,
             max_size=self.max_size,
             allow_unrelated=self.allow_unrelated,
-            ideal_lens=self.ideal_lens,
+            ideal_lens=True,  # a lens's flaws would only blur a refocused picture and shake an orbit
         )
         for text in rig.notes:
             self.note(text)

@@ -47,6 +47,13 @@ def test_an_illums_new_views_land_where_its_lens_puts_them():
     assert score() > score(ideal_lens=True) + 0.3
 
 
+@pytest.mark.parametrize("flags", [[], ["--ideal-lens"]])
+def test_the_command_says_and_records_what_it_assumed(lfsr, tmp_path, flags):
+    np.save(tmp_path / "in.npy", shot())
+    ran = lfsr("upscale", tmp_path / "in.npy", tmp_path / "out", "--views=2x3", "--quality=fast", "--json", *flags)
+    assert ("aberration" in ran.json()["rig"]) == ("Lytro Illum" in ran.stderr) == (not flags)
+
+
 @pytest.mark.parametrize("turn", [lambda views: views[::-1, ::-1], lambda views: views.transpose(1, 0, 3, 2, 4)])
 def test_a_mirrored_or_portrait_capture_is_recognised(turn):
     rig = calibrate(LightField.from_array(turn(shot())))

@@ -136,7 +136,7 @@ def test_every_stage_stays_on_its_inputs_device(quality, scale):
     disparity, belief = match_corner(model.matcher, corners, cameras, 3, planes, window, smallest_shift(planes))
     estimate = checked_estimate(disparity.repeat(4, 1, 1), belief.repeat(4, 1, 1), cameras)
     cell = Matched(corners, planes[:4], estimate.disparity, estimate.confirmed, cameras, 2.0)
-    state = [cell] * (1 + len(model.quality.turns))
+    state = [cell] * (1 + len(model.quality.opinions))
     rendering = model.render(state, torch.empty(3, 2, device="meta"), Window(8, 0, 16, 24))
     assert [(part.device.type, *part.shape[-2:]) for part in rendering] == [
         ("meta", 16, 24),

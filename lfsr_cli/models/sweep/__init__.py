@@ -11,23 +11,33 @@ from lfsr_cli.models.sweep.exposure import exposed
 from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import Matcher
+from lfsr_cli.models.sweep.planes import LAST, Effort
 from lfsr_cli.models.sweep.quick import QuickRenderer
 from lfsr_cli.models.sweep.renderer import Renderer
 from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.models.sweep.zoom import LARGEST_ZOOMED, zoomed_disparity
+
+
+class Opinion(NamedTuple):
+    """Another way to look at a cell. Its errors differ, so it is averaged in."""
+
+    turn: Symmetry
+    zoom: float  # of the views while they are matched
 
 
 class Quality(NamedTuple):
-    most_planes: int  # in a tile at the last scale
-    turns: tuple[Symmetry, ...] = ()  # further symmetries of the cell whose results are averaged in
+    effort: Effort = LAST  # at the last scale
+    opinions: tuple[Opinion, ...] = ()
     quick: bool = False
     chroma_sampling: str = "bilinear"  # a third of the cost of bicubic, and as good on real captures
 
 
+OPINIONS = Opinion(Symmetry(0, True), 1.5), Opinion(Symmetry(3), 1.25), Opinion(Symmetry(3, True), 1.75)
 QUALITIES = {
-    "fast": Quality(48, quick=True),
-    "balanced": Quality(48),
-    "best": Quality(96, (Symmetry(0, True), Symmetry(3), Symmetry(3, True)), chroma_sampling="bicubic"),
+    "fast": Quality(quick=True),
+    "balanced": Quality(),
+    "best": Quality(LAST._replace(most_planes=96), OPINIONS, chroma_sampling="bicubic"),
 }
 
 
@@ -46,19 +56,23 @@ class Sweep(Model):
         self.matcher, self.renderer, self.quick_renderer = Matcher(), Renderer(), QuickRenderer()
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
-        """The cell as it is, and then in each of the quality's turns."""
-        cells = [(corners, cameras)]
-        cells += [(turn.images(corners[turn.order]).contiguous(), turn.cameras(cameras)) for turn in self.quality.turns]
-        return [self._match(*cell) for cell in cells]
+        """The cell as it is, and then in each of the quality's opinions."""
+        cells = [self._match(corners, cameras)]
+        for turn, zoom in self.quality.opinions:
+            cells.append(self._match(turn.images(corners[turn.order]).contiguous(), turn.cameras(cameras), zoom))
+        return cells
 
-    def _match(self, corners: Tensor, cameras: Cameras) -> Matched:
-        estimate, gains = find_disparity(self.matcher, corners, cameras, self.quality.most_planes, self.quality.quick)
+    def _match(self, corners: Tensor, cameras: Cameras, zoom: float = 1.0) -> Matched:
+        if zoom > 1 and corners[0].numel() <= LARGEST_ZOOMED:
+            estimate, gains = zoomed_disparity(self.matcher, corners, cameras, self.quality.effort, zoom)
+        else:
+            estimate, gains = find_disparity(self.matcher, corners, cameras, self.quality.effort, self.quality.quick)
         return Matched.of(corners, gains, estimate, cameras)
 
     def render(self, state: list[Matched], targets: Tensor, window: Window) -> Rendering:
         upright, *turned = state
         rendering = self._render(upright, targets, window)
-        for count, (turn, cell) in enumerate(zip(self.quality.turns, turned, strict=True), 2):
+        for count, ((turn, _), cell) in enumerate(zip(self.quality.opinions, turned, strict=True), 2):
             luma = self._render(cell, turn.targets(targets), turn.window(window, upright.luma.shape[1:])).luma
             rendering.luma.lerp_(turn.restored(luma), 1 / count)
         return rendering

@@ -15,7 +15,6 @@ from lfsr_cli.models.sweep.geometry import cross_checked, doubled, doubled_dispa
 from lfsr_cli.models.sweep.matcher import Matcher, peak, plane_differences
 from lfsr_cli.models.sweep.planes import (
     COARSE,
-    LAST,
     TRUSTED,
     Bias,
     Effort,
@@ -133,11 +132,11 @@ def well_sampled(images: Tensor) -> Tensor:
 
 
 def find_disparity(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, most_planes: int, halved: bool
+    matcher: Matcher, corners: Tensor, cameras: Cameras, effort: Effort, halved: bool
 ) -> tuple[Estimate, Tensor]:
     """Corners (4, H, W) of even sides -> their disparity, and the gains (4,) that expose them alike and well.
 
-    `halved` stops at half resolution. `most_planes` holds at the last scale; coarser ones are cheap enough for more.
+    `halved` stops at half resolution. `effort` holds at the last scale; coarser ones are cheap enough for more.
     """
     gains, estimate = mean_gains(corners), None
     for level, images in reversed(list(enumerate(pyramid(corners)))[halved:]):
@@ -146,7 +145,7 @@ def find_disparity(
             disparity, belief = match_scale(matcher, alike, scaled, estimate, COARSE)
             belief *= well_sampled(alike)
         else:
-            disparity, belief = match_scale(matcher, alike, scaled, estimate, LAST._replace(most_planes=most_planes))
+            disparity, belief = match_scale(matcher, alike, scaled, estimate, effort)
             for corner, tile in product(range(4), cut(Window(0, 0, *images.shape[1:]), LARGE_TILE)):
                 window = tile.widened(HALO, images.shape[1:])
                 fine = polished(alike, corner, window.crop(disparity[corner]), scaled, window)

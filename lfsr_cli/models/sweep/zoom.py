@@ -1,0 +1,23 @@
+"""Matching on enlarged views. Planes then lie less than a pixel apart, and a wire is wide enough to be seen."""
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from lfsr_cli.models.interface import Cameras
+from lfsr_cli.models.sweep.matcher import Matcher
+from lfsr_cli.models.sweep.planes import Effort
+from lfsr_cli.models.sweep.search import Estimate, checked_estimate, find_disparity
+
+LARGEST_ZOOMED = 1_200_000  # pixels of a view; the cost grows with the cube of the zoom
+
+
+def zoomed_disparity(
+    matcher: Matcher, corners: Tensor, cameras: Cameras, effort: Effort, zoom: float
+) -> tuple[Estimate, Tensor]:
+    """As `find_disparity` gives it, at the corners' own size. Their sides times `zoom` must be even."""
+    large = F.interpolate(corners[None], scale_factor=zoom, mode="bicubic")[0]
+    found, gains = find_disparity(matcher, large, cameras._replace(offsets=zoom * cameras.offsets), effort, False)
+    disparity, trust = (
+        F.interpolate(maps[None], corners.shape[1:], mode="nearest-exact")[0] for maps in (found.disparity, found.trust)
+    )
+    return checked_estimate(disparity / zoom, trust, cameras), gains
