@@ -125,7 +125,7 @@ def calibrate(
     if views.field.size != field.size:
         notes.insert(0, f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}.")
     aberration = 0.0
-    if survey and knows_depth and not (ideal_lens or crop) and lens.is_illum(field, survey):
+    if survey and knows_depth and not ideal_lens and lens.is_illum(field, survey):
         aberration = lens.ILLUM_ABERRATION * max(views.field.size) / max(field.size)
         notes.append("These views look like a Lytro Illum's, whose lens sweep allows for. If not, give --ideal-lens.")
     size = crop[2:] if crop else views.field.size

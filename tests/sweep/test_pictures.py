@@ -51,6 +51,19 @@ def test_a_shift_of_a_quarter_of_the_width_is_found(aspect):
     assert score(views) > score(views, model="flow") + 2
 
 
+@pytest.mark.parametrize("shift", [0.6, 2.7])
+def test_the_resampler_restores_texture_that_lies_between_pixels(shift):
+    rng = np.random.default_rng(0)
+    waves = np.column_stack([rng.normal(0, 0.22, (200, 2)), rng.random(200)])  # cycles a pixel; some alias
+
+    def pattern(y, x):
+        return 128 + 2 * sum(np.sin(2 * np.pi * (down * y + across * x + at)) for down, across, at in waves)
+
+    views, without = sliding(pattern, shift, (64, 80)).round().astype(np.uint8), load_model("sweep")
+    torch.nn.init.zeros_(without.renderer.resampler.gates.weight)
+    assert score(views) > score(views, model=without) + 1
+
+
 def square_wave(x, period):
     return np.clip(np.sin(2 * np.pi * x / period) * period / np.pi, -1, 1)
 
