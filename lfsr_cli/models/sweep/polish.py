@@ -18,7 +18,7 @@ def polished(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, 
     """A window of one corner's disparity (h, w), after damped Gauss-Newton steps against its two neighbours."""
     reference = window.crop(corners[corner])
     across, down, _ = slopes_and_curvature(reference[None, None])[0] / 2
-    steps = {other: cameras.positions[other] - cameras.positions[corner] for other in (corner ^ 1, corner ^ 2)}
+    steps = {other: cameras.between(corner, other)[0] for other in (corner ^ 1, corner ^ 2)}
     slopes = {other: down * step[0] + across * step[1] for other, step in steps.items()}
     for _ in range(STEPS):
         pull, stiffness = torch.zeros_like(disparity), torch.full_like(disparity, DAMPING)

@@ -18,6 +18,7 @@ OUTSIDE = 4096.0  # the disparity of whatever lies beyond a view's border: it hi
 RIVAL_HANDICAP = 3.0  # logits
 RESAMPLING_DOUBT = 0.001  # corners that are blurred alike agree well, and still need sharpening
 FEATURES = 32
+WIDTHS = (16, 32, 64, 64)  # of the U-Net, from full resolution down
 OUTPUTS = (8, 8, 3, 1, 2)  # blend logits, signed blend weights, filter taps, residual, shares of the ghost
 
 
@@ -78,8 +79,8 @@ class Renderer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.net = UNet(FEATURES, sum(OUTPUTS), AIM_NUMBERS, (16, 32, 64, 64))
-        self.resampler = Resampler(32)
+        self.net = UNet(FEATURES, sum(OUTPUTS), AIM_NUMBERS, WIDTHS)
+        self.resampler = Resampler(WIDTHS[1])
 
     def forward(self, sources: Sources, surfaces: Tensor, aim: Aim, window: Window) -> Rendering:
         """`surfaces` (T, 2, h, w) holds the targets' disparity and its rival."""
