@@ -16,6 +16,7 @@ from lfsr_cli.scaling import shrunk
 
 MOST_PLANES = 44
 MOST_CELLS = 1.8e6  # planes × pixels; views are scaled down to fit
+SHALLOW_SPAN, UNTRACKED = 6, 0.65  # pixels of parallax, and the share of any more that is added to the margin
 BLOCK = 16  # votes in a square of this side count as one witness
 DECISIVE = 4.0
 CLEAR_SPAN = 2.5  # pixels of parallax; with less nothing is hidden, and a sensor's fixed noise can pass for a surface
@@ -40,7 +41,8 @@ def cues(ring: Sequence[Floats], positions: Floats, disparities: Floats) -> list
     """Aligned grey views whose positions (V, 2) span 1, and some points' disparities -> each cue's significance."""
     lowest, highest = np.percentile(disparities, [0.5, 99.5])
     span = highest - lowest
-    margin = 0.25 * span + 2
+    # The tracker can miss a whole layer of a deep scene. Outside the planes, that would match falsely and vote.
+    margin = 0.25 * span + 2 + UNTRACKED * max(0, span - SHALLOW_SPAN)
     lowest, highest = lowest - margin, highest + margin
     scale = min(1, MOST_PLANES / (highest - lowest), (MOST_CELLS / ring[0].size / (highest - lowest)) ** (1 / 3))
     views = [cv2.GaussianBlur(shrunk(view, round(scale * max(view.shape))), (0, 0), 0.55) for view in ring]

@@ -10,6 +10,8 @@ from rig.captures import capture, field_of
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.rig import ORIENTATIONS, Orientation, calibrate
+from lfsr_cli.rig.depth_order import DECISIVE, cues
+from lfsr_cli.scenes import generate_light_field
 
 BY_HAND = {
     "upright": lambda views: views,
@@ -107,3 +109,11 @@ def test_a_large_grid_is_judged_by_its_corners():
     assert np.array_equal(rig.field.array(), views[:, ::-1])
     assert rig.cell(2, 3).positions[3] == pytest.approx([0.5, 1], abs=0.02)
     assert rig.zero_parallax == pytest.approx(-4, abs=0.25)
+
+
+@pytest.mark.parametrize("seed", [1, 4])
+def test_near_is_told_from_far_when_the_far_layers_were_not_tracked(seed):
+    views = generate_light_field((2, 2), (160, 200), shift=20, seed=seed, colour=False)[0].array()[..., 0]
+    ring = list(views[[0, 0, 1, 1], [0, 1, 1, 0]].astype(np.float32) / 255)
+    positions = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) - 0.5
+    assert cues(ring, positions, np.array([-2.0, 9]))[0] > DECISIVE
