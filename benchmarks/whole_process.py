@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 LFSR = [sys.executable, "-m", "lfsr_cli"]
-BATCH = 6
+BATCH, ROUNDS = 4, 3
 
 # Scenes are made in a child, because a child's peak memory starts from its parent's.
 MAKE_SCENE = """
@@ -61,15 +61,20 @@ def main() -> None:
 
         print(f"--help: {median(run('--help')[0] for _ in range(5)):.2f} s")
         scene = make_scene(folder / "batch" / "0", (512, 512), 12, chosen.scene)
-        bench = subprocess.check_output([*LFSR, "bench", scene, "--baseline-tiles", "0", "--json", *flags])
-        alone = json.loads(bench)["results"][0]["seconds"]
-        whole, peak = sorted(upscale(scene) for _ in range(3))[1]
-        print(f"one scene: {whole:.2f} s, {whole - alone:.2f} s more than synthesis alone; {peak:.0f} MiB")
-
         for index in range(1, BATCH):
             shutil.copytree(scene, scene.with_name(str(index)))
-        each = (upscale(scene.parent)[0] - whole) / (BATCH - 1)
-        print(f"each further scene of a batch: {each:.2f} s, {each / alone - 1:.0%} more than synthesis alone")
+
+        def one_round() -> tuple[float, ...]:
+            bench = [*LFSR, "bench", scene, "--baseline-tiles", "0", "--repeats", "1", "--json", *flags]
+            whole, peak = upscale(scene)
+            alone = json.loads(subprocess.check_output(bench))["results"][0]["seconds"]
+            each = (upscale(scene.parent)[0] - whole) / (BATCH - 1)
+            return whole, whole - alone, each / alone - 1, peak
+
+        # A shared machine's speed drifts by more than these differences, so each is taken within a round.
+        whole, more, further, peak = map(median, zip(*(one_round() for _ in range(ROUNDS)), strict=True))
+        print(f"one scene: {whole:.2f} s, {more:.2f} s more than synthesis alone; {peak:.0f} MiB")
+        print(f"each further scene of a batch: {further:.0%} more than synthesis alone")
         print(f"17×17 out: {upscale(scene, '--views', '17x17')[1] / peak:.2f} times the memory of 7×7")
 
         small, _ = upscale(make_scene(folder / "small", (512, 512), 12))
