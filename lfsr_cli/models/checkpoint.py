@@ -17,7 +17,7 @@ from lfsr_cli.formats import save_file
 from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.migrations import upgraded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -60,10 +60,9 @@ def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         raise LfsrError(f"{path} has format version {version}; this lfsr reads up to {FORMAT_VERSION}. Upgrade lfsr.")
     if metadata.pop("crc32", None) not in (None, checksum(tensors)):
         raise LfsrError(f"{path} is damaged: its tensors do not match their checksum. Copy it again.")
-    tensors = upgraded(tensors, int(version))
     try:
-        return tensors, {name: json.loads(value) for name, value in metadata.items()}
-    except ValueError as error:
+        return upgraded(tensors, {name: json.loads(value) for name, value in metadata.items()}, int(version))
+    except (ValueError, TypeError) as error:
         raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
 
 

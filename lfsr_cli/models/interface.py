@@ -28,8 +28,8 @@ class Cameras(NamedTuple):
     def square(cls, device: torch.device | str = "cpu") -> "Cameras":
         return cls(torch.tensor(UNIT_SQUARE, device=device), torch.zeros(4, 2, device=device))
 
-    def between(self, corner: int, other: int) -> tuple[Tensor, Tensor]:
-        """The step and the offset, both (2,), from one corner to another."""
+    def between(self, corner: int, other: int | list[int]) -> tuple[Tensor, Tensor]:
+        """The step and the offset, both (..., 2), from one corner to another, or to each of several."""
         return self.positions[other] - self.positions[corner], self.offsets[other] - self.offsets[corner]
 
 
@@ -101,6 +101,10 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def prepare(self, corners: Tensor, cameras: Cameras) -> Any:
         """Corners (4, H, W), float32 BT.601 luma -> whatever all targets share."""
+
+    def prepare_depth(self, corners: Tensor, cameras: Cameras) -> Any:
+        """The same, where only disparity is wanted of it."""
+        return self.prepare(corners, cameras)
 
     @abstractmethod
     def render(self, state: Any, targets: Tensor, window: Window) -> Rendering:

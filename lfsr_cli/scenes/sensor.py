@@ -44,12 +44,12 @@ def as_traced(rng: Generator, grey: Floats) -> Floats:
     return np.rint(255 * np.clip(grey + noise, 0, 1)) / 255
 
 
-def with_flaws(rng: Generator, grey: Floats, positions: Floats, ghosts: bool = False) -> Floats:
+def with_flaws(rng: Generator, grey: Floats, positions: Floats) -> Floats:
     """Clean views (V, H, W) from 0 to 1 -> as a ray tracer, or else a plenoptic camera, would deliver them."""
     real = rng.random() < 0.45
     kinship = rng.uniform(0.05, 0.3) if real else 1e-3
     if real:
-        grey = with_ghosts(rng, grey, positions) if ghosts else grey
+        grey = with_ghosts(rng, grey, positions)
         # Resampling the lenslets leaves each pixel slightly out of place.
         jitter = 0.16 * rng.random()
         for slope in np.gradient(grey, axis=(1, 2)):

@@ -21,13 +21,14 @@ class PreparedCell:
     """Four corner views on the device, and what the model has made of them."""
 
     @torch.inference_mode()
-    def __init__(self, field: LightField, cell: Cell, engine: Engine) -> None:
+    def __init__(self, field: LightField, cell: Cell, engine: Engine, *, for_depth: bool = False) -> None:
         self.engine, self.size = engine, field.size
         with engine.stage("colour"):
             luma = self._planes(field, cell, slice(0, 1))[:, 0]
         with engine.stage("match"), autocast(engine.device, engine.precision):
             positions, offsets = upload(cell.positions, engine.device), upload(cell.offsets, engine.device)
-            self.state = engine.model.prepare(luma, Cameras(positions, offsets, cell.aberration))
+            prepare = engine.model.prepare_depth if for_depth else engine.model.prepare
+            self.state = prepare(luma, Cameras(positions, offsets, cell.aberration))
         del luma  # a model that keeps its own copy should not pay for two
         with engine.stage("colour"):  # only now, since memory peaks while matching
             self.chroma = self._planes(field, cell, slice(1, 3)) if field.channels == 3 else None

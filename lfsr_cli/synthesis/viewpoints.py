@@ -57,7 +57,7 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.
     maps = []
     with _memory_message(rig.field):
         for place in _cells_around(point, rig.field.grid):
-            cell = PreparedCell(rig.field, rig.cell(*place), engine)
+            cell = PreparedCell(rig.field, rig.cell(*place), engine, for_depth=True)
             target = upload((point - place).astype(np.float32)[None], engine.device)
             with autocast(engine.device, engine.precision):
                 maps.append(disparity_at(cell.state, target)[0, :height, :width].float().cpu().numpy())

@@ -20,6 +20,7 @@ from lfsr_cli.training.team import Team
 
 LESSONS = {
     "matching": "lfsr_cli.training.sweep_matching:Matching",
+    "refining": "lfsr_cli.training.sweep_refining:Refining",
     "rendering": "lfsr_cli.training.sweep_rendering:Rendering",
     "views": "lfsr_cli.training.views:Views",
     "growing": "lfsr_cli.training.qeg_growing:Growing",
@@ -28,13 +29,14 @@ MOST_FAILED_STEPS = 25  # in a row; float16 needs up to 16 to find its loss scal
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, team: Team, folders: Sequence[Path] = ()) -> None:
+    def __init__(self, recipe: Recipe, team: Team, folders: Sequence[Path] = (), defaults: Table | None = None) -> None:
+        """`defaults` are settings of the model, for where the recipe is silent."""
         self.recipe, self.team = recipe, team
         torch.manual_seed(recipe.seed)
-        self.model = build_model(**recipe.model).to(team.device)
+        self.model = build_model(**(defaults or {}) | recipe.model).to(team.device)
         if not list(self.model.parameters()):
             raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
-        if folders and recipe.lesson["name"] in ("matching", "rendering"):
+        if folders and recipe.lesson["name"] in ("matching", "refining", "rendering"):
             raise LfsrError(f"{recipe.name} learns from generated scenes alone. For --data, use the recipe sweep-tune.")
         settings: Table = (
             recipe.lesson | {"seed": recipe.seed, "rank": team.rank} | ({"folders": folders} if folders else {})

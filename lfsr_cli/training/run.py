@@ -13,12 +13,21 @@ from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
 from lfsr_cli.models.interface import Provenance
 from lfsr_cli.models.registry import checkpoint_path
 from lfsr_cli.training.learner import Learner
+from lfsr_cli.training.recipe import Recipe, Table
 from lfsr_cli.training.validation import Validation
 
 STATE = "state.safetensors"
 CHECKPOINT = "model.safetensors"
 LOG = "log.csv"
 CURVES = "curves.png"
+
+
+def stored_settings(folder: Path, recipe: Recipe) -> Table:
+    """Those of the model that the recipe's run in this folder began with. Defaults may have changed since."""
+    if not (folder / STATE).exists():
+        return {}
+    _, fields = load_tensors(folder / STATE, "training state")
+    return dict(fields.get("settings", {})) if fields["identity"].get("model") == recipe.record()["model"] else {}
 
 
 class Run:
@@ -96,7 +105,7 @@ class Run:
         learner, recipe = self.learner, self.learner.recipe
         times = {"wall_seconds": round(self.seconds, 1), "cpu_seconds": round(self.cpu_seconds, 1)}
         fields = {"identity": self._identity(), "step": self.step, "earlier": self.earlier, "scores": self.scores}
-        fields |= times | {"scaler": learner.scaler.state_dict()}
+        fields |= times | {"scaler": learner.scaler.state_dict(), "settings": learner.model.settings}
         save_tensors(self.folder / STATE, "training state", learner.state(), fields)
 
         training = times | {

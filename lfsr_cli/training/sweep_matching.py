@@ -1,4 +1,4 @@
-"""Sweep's first lesson: the matcher learns exact disparity from generated scenes."""
+"""The matcher's lesson: it learns exact disparity from generated scenes."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,14 +12,21 @@ from torch import Tensor
 from lfsr_cli.models.interface import Window
 from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.filters import detail, local_max
-from lfsr_cli.models.sweep.matcher import peak, plane_differences
+from lfsr_cli.models.sweep.matcher import plane_differences
+from lfsr_cli.models.sweep.peaks import peak
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import Shot, random_shot
 
 MARGIN = 12  # pixels by which a scene is wider than a patch
+CALM_SHARE = 0.2
 SUBPIXEL_WEIGHT = 2.0
+
+
+def conspicuous(luma: Tensor) -> Tensor:
+    """How much each pixel's disparity counts: a wrong one shows in the picture only where there is contrast."""
+    return 0.4 + (25 * local_max(detail(luma).abs())).clamp(max=1.5)
 
 
 class Matching(Lesson):
@@ -34,6 +41,7 @@ class Matching(Lesson):
         *,
         seed: int,
         rank: int,
+        gauge: bool = False,
         batch: int = 6,
         patch: int = 48,
         reaches: Sequence[int] = (3, 6, 10, 6),
@@ -43,7 +51,7 @@ class Matching(Lesson):
         photos: bool = True,
     ) -> None:
         super().__init__()
-        self.matcher = model.matcher
+        self.matcher = model.gauge if gauge else model.matcher
         self.data = [credit(photos)]
         self.seed, self.rank, self.batch_size, self.patch = seed, rank, batch, patch
         self.pool, self.reuse, self.photos = pool, reuse, photos
@@ -52,7 +60,8 @@ class Matching(Lesson):
 
     def _scene(self, turn: int, index: int) -> Shot:
         rng = np.random.default_rng([self.seed, self.rank, 0, turn, index])
-        return random_shot(rng, self.patch + MARGIN, self.reaches[turn], 0, self.photos, self.floors)
+        side, reach = self.patch + MARGIN, self.reaches[turn]
+        return random_shot(rng, side, reach, photos=self.photos, floors=self.floors, calm_share=CALM_SHARE)
 
     def _example(self, rng: Generator, shot: Shot, reach: int) -> Batch:
         corner = int(rng.integers(4))
@@ -84,8 +93,6 @@ class Matching(Lesson):
         logits = self.matcher(differences, reference)
         planes = torch.arange(logits.shape[1], device=truth.device)[:, None, None]
         wanted = (1 - (truth[:, None] - planes).abs()).clamp(min=0)
-        miss = (peak(logits)[0] - truth).abs().clamp(max=1)
+        miss = (peak(logits) - truth).abs().clamp(max=1)
         loss = F.cross_entropy(logits, wanted, reduction="none") + SUBPIXEL_WEIGHT * miss
-        # A wrong disparity shows in the picture only where there is contrast.
-        visibility = 0.4 + (25 * local_max(detail(reference[:, 0]).abs())).clamp(max=1.5)
-        return (visibility * loss).mean()
+        return (conspicuous(reference[:, 0]) * loss).mean()

@@ -1,4 +1,4 @@
-"""Sweep's second lesson: a renderer learns on the matcher's own estimates, and so learns to mend them."""
+"""The renderers' lesson: each learns on the matcher's own estimates, and so learns to mend them."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,23 +9,23 @@ from numpy.random import Generator
 from torch import Tensor
 
 from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.models.interface import Window
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.geometry import doubled, doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.renderer import Sources
-from lfsr_cli.models.sweep.search import checked_estimate, half_size, match_corner
+from lfsr_cli.models.sweep.search import checked_estimate, half_size
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
-from lfsr_cli.training.sweep_scenes import random_shot
+from lfsr_cli.training.sweep_scenes import guesses_for, pool_draws, random_shot
 
 REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 STILL_SHARE = 0.01  # of scenes whose views are all the same picture
+CALM_SHARE = 0.55  # most of a real picture is far from any edge
 FLOOR_SHARE = 0.08  # of layers
 COARSE_SHARE = 0.08  # of scenes matched at half scale only, as tiles with very wide ranges are
-SMALL_SHIFT_BIAS = 0.05  # logits a plane; it stands in for what coarser scales would tell
 MARGIN = 8  # pixels of a scene around the patch
 RIM = 3  # pixels of the patch that lack context, and are not scored
 
@@ -59,7 +59,7 @@ class Rendering(Lesson):
         photos: bool = True,
     ) -> None:
         super().__init__()
-        self.matcher = model.matcher.requires_grad_(False)
+        self.matcher, self.refiner = model.matcher.requires_grad_(False), model.refiner.requires_grad_(False)
         self.renderer = model.quick_renderer if quick else model.renderer
         self.data = [credit(photos)]
         self.seed, self.rank, self.batch_size, self.targets = seed, rank, batch, targets
@@ -67,33 +67,25 @@ class Rendering(Lesson):
         self.window = Window(MARGIN, MARGIN, patch, patch)
         self.scene = lru_cache(2 * pool)(self._scene)
 
-    def _match(self, corners: Tensor, cameras: Cameras, reach: int) -> tuple[Tensor, Tensor]:
-        """At one scale: a patch is too small for a pyramid."""
-        planes = torch.arange(-reach - 1.0, reach + 2, device=corners.device)
-        whole, bias = Window(0, 0, *corners.shape[1:]), -SMALL_SHIFT_BIAS * planes.abs()[:, None, None]
-        with autocast(corners.device):
-            found = [match_corner(self.matcher, corners, cameras, at, planes, whole, lambda _: bias) for at in range(4)]
-        disparity, belief = zip(*found, strict=True)
-        return torch.stack(disparity), torch.stack(belief)
-
     @torch.no_grad()
     def _scene(self, index: int) -> Prepared:
         rng = np.random.default_rng([self.seed, self.rank, 2, index])
         reach = REACHES[index % len(REACHES)]
         side = self.window.height + 2 * MARGIN
-        shot = random_shot(rng, side, reach, self.targets, self.photos, FLOOR_SHARE)
-        device = next(self.matcher.parameters()).device
-        luma = (shot.luma[:1].expand_as(shot.luma) if rng.random() < STILL_SHARE else shot.luma).to(device)
-        corners, cameras = luma[:4], Cameras(shot.cameras.positions.to(device), shot.cameras.offsets.to(device))
-        if self.renderer.scale == 2:
-            disparity, belief = self._match(half_size(corners), cameras, reach // 2 + 1)
-        elif rng.random() < COARSE_SHARE:
-            disparity, belief = self._match(half_size(corners), cameras, reach // 2 + 1)
+        shot = random_shot(
+            rng, side, reach, photos=self.photos, floors=FLOOR_SHARE, calm_share=CALM_SHARE, target_count=self.targets
+        )
+        shot = shot.to(next(self.matcher.parameters()).device)
+        luma, cameras = shot.luma[:1].expand_as(shot.luma) if rng.random() < STILL_SHARE else shot.luma, shot.cameras
+        halved = self.renderer.scale == 2 or rng.random() < COARSE_SHARE
+        matched = half_size(luma[:4]) if halved else luma[:4]
+        guesses = guesses_for(self.matcher, matched, cameras, reach // 2 + 1 if halved else reach)
+        with autocast(luma.device):
+            disparity, belief = self.refiner.refine(matched, guesses, cameras)
+        if halved and self.renderer.scale == 1:
             disparity, belief = doubled_disparity(disparity), doubled(belief)
-        else:
-            disparity, belief = self._match(corners, cameras, reach)
-        cell = Matched.of(corners, luma.new_ones(4), checked_estimate(disparity, belief, cameras), cameras)
-        aim = Aim.at(shot.targets.to(device), cameras)
+        cell = Matched.of(luma[:4], luma.new_ones(4), checked_estimate(disparity, belief, cameras), cameras)
+        aim = Aim.at(shot.targets, cameras)
         surfaces, truth = cell.surfaces(aim, self.window), self.window.crop(luma[4:]).clone()
         return Prepared(*(part.cpu() for part in (cell.luma, cell.nearness, aim.shares, aim.steps, surfaces, truth)))
 
@@ -111,10 +103,7 @@ class Rendering(Lesson):
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, self.rank, 3, step])
-        seen = step * self.batch_size
-        # The pool fills fast at first, or its first few scenes would be learnt by heart.
-        newest = seen // self.reuse + min(seen // 8, self.pool // 8) + self.batch_size
-        chosen = rng.integers(max(0, newest - self.pool), newest, self.batch_size).tolist()
+        chosen = pool_draws(rng, step, self.batch_size, self.pool, self.reuse)
         return tuple(map(torch.stack, zip(*(self._example(rng, self.scene(index)) for index in chosen), strict=True)))
 
     def forward(self, *batch: Tensor) -> Tensor:

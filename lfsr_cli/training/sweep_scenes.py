@@ -1,4 +1,4 @@
-"""Generated cells for both of sweep's lessons: varied rigs, known less exactly than they really are."""
+"""Generated cells for sweep's lessons: varied rigs, known less exactly than they really are."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,15 @@ from numpy.random import Generator
 from torch import Tensor
 
 from lfsr_cli.models.interface import UNIT_SQUARE, Cameras, corner_weights
+from lfsr_cli.models.precision import autocast
+from lfsr_cli.models.sweep.matcher import Matcher
+from lfsr_cli.models.sweep.planes import COARSE
+from lfsr_cli.models.sweep.refiner import Guesses
+from lfsr_cli.models.sweep.search import coarse_estimate, half_size, match_scale
 from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import as_luma, as_traced, develop, with_flaws
 from lfsr_cli.scenes.textures import Floats
 
-CALM_SHARE = 0.55  # of cells with three layers at most: most of a real picture is far from any edge
 CLEAN_SHARE = 0.35  # of cells that are sharp, exactly placed and almost free of noise
 
 
@@ -21,6 +25,10 @@ class Shot(NamedTuple):
     disparity: Tensor  # (4 + T, H, W)
     cameras: Cameras  # as the model is told them
     targets: Tensor  # (T, 2)
+
+    def to(self, device: torch.device) -> "Shot":
+        cameras = Cameras(self.cameras.positions.to(device), self.cameras.offsets.to(device))
+        return Shot(self.luma.to(device), self.disparity.to(device), cameras, self.targets.to(device))
 
 
 def random_positions(rng: Generator) -> Floats:
@@ -35,10 +43,11 @@ def random_positions(rng: Generator) -> Floats:
     return positions
 
 
-def random_shot(rng: Generator, side: int, reach: float, target_count: int, photos: bool, floors: float) -> Shot:
-    """A cell of square views with disparities within ±reach, and views inside it."""
-    rendered = target_count > 0  # only a renderer minds ghosts, calm scenes and the finest texture
-    calm, clean = (rendered and rng.random() < share for share in (CALM_SHARE, CLEAN_SHARE))
+def random_shot(
+    rng: Generator, side: int, reach: float, *, photos: bool, floors: float, calm_share: float, target_count: int = 0
+) -> Shot:
+    """A cell of square views with disparities within ±reach, and views inside it. A calm one has at most 3 layers."""
+    calm, clean = (rng.random() < share for share in (calm_share, CLEAN_SHARE))
     told = random_positions(rng)
     # Half on the usual grid, whose edges matter, and half anywhere.
     targets = rng.random((target_count, 2))
@@ -52,9 +61,24 @@ def random_shot(rng: Generator, side: int, reach: float, target_count: int, phot
     count = int(rng.choice([1, 2, 2, 3])) if calm else None
     layers = random_layers(rng, (side, side), reach, photos=photos, floors=floors, count=count)
     softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 or clean else rng.uniform(0.8, 2)
-    seen = [view_of(layers, at, (side, side), by, rendered) for at, by in zip(positions, offsets, strict=True)]
+    seen = [view_of(layers, at, (side, side), by, crisp=True) for at, by in zip(positions, offsets, strict=True)]
     grey = np.stack([develop(light, softness)[..., 0] for light, _ in seen])
-    grey = as_traced(rng, grey) if clean else with_flaws(rng, grey, positions, rendered)
+    grey = as_traced(rng, grey) if clean else with_flaws(rng, grey, positions)
     luma, disparity = as_luma(grey), np.stack([disparity for _, disparity in seen])
     cameras = Cameras(torch.from_numpy(told).float(), torch.zeros(4, 2))
     return Shot(torch.from_numpy(luma).float(), torch.from_numpy(disparity), cameras, torch.from_numpy(targets).float())
+
+
+def guesses_for(matcher: Matcher, corners: Tensor, cameras: Cameras, reach: int) -> Guesses:
+    """The last two scales of the search. A patch is too small for more, so its known `reach` stands in for them."""
+    with autocast(corners.device):
+        coarser = coarse_estimate(matcher, half_size(corners), cameras, None, COARSE._replace(reach=reach // 2 + 2))
+        return match_scale(matcher, corners, cameras, coarser, COARSE._replace(spare=3, reach=reach + 1))
+
+
+def pool_draws(rng: Generator, step: int, batch: int, pool: int, reuse: int) -> list[int]:
+    """The scenes of a step's batch, from the latest `pool`. A new one enters for every `reuse` examples."""
+    seen = step * batch
+    # The pool fills fast at first, or its first few scenes would be learnt by heart.
+    newest = seen // reuse + min(seen // 8, pool // 8) + batch
+    return rng.integers(max(0, newest - pool), newest, batch).tolist()

@@ -88,7 +88,7 @@ def test_a_checkpoint_that_contradicts_itself_is_refused(checkpoint, tmp_path, c
     ("metadata", "cause"),
     [
         (None, "lfsr weights import"),
-        ({"lfsr": "checkpoint", "format_version": "3"}, "Upgrade"),
+        ({"lfsr": "checkpoint", "format_version": "99"}, "Upgrade"),
         ({"lfsr": "checkpoint", "format_version": "1"}, "damaged"),
         ({"lfsr": "training state", "format_version": "1"}, "model.safetensors"),
     ],

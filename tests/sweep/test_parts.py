@@ -13,10 +13,12 @@ from lfsr_cli.models.registry import build_model
 from lfsr_cli.models.sweep.filters import local_max, local_mean, local_min
 from lfsr_cli.models.sweep.geometry import HOLE, consensus, filled, rival, splatted
 from lfsr_cli.models.sweep.matched import Matched
-from lfsr_cli.models.sweep.matcher import peak
+from lfsr_cli.models.sweep.peaks import peak, peaks
 from lfsr_cli.models.sweep.planes import LAST, choose_planes, smallest_shift
-from lfsr_cli.models.sweep.search import checked_estimate, cut, match_corner
+from lfsr_cli.models.sweep.refiner import Guesses, Refiner, case_of
+from lfsr_cli.models.sweep.search import checked_estimate, match_corner
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.models.sweep.tiling import cut
 from lfsr_cli.models.warp import parallax_grid, sample, sampling_grid, shifted
 from lfsr_cli.scenes import generate_light_field
 
@@ -35,13 +37,54 @@ def test_the_filters_equal_torchs_pooling():
     assert torch.allclose(local_mean(images), F.avg_pool2d(padded, 3, 1))
 
 
+def logits_of(*beliefs):
+    return column(*beliefs)[0].add(1e-9).log()
+
+
 def test_a_peak_lies_between_the_planes_that_share_its_belief():
-    index, belief = peak(column(0.1, 0.0, 0.2, 0.6, 0.0, 0.1).add(1e-9).log())
-    assert (index.item(), belief.item()) == pytest.approx((2.75, 0.8), abs=1e-4)
+    indices, belief, _ = peaks(logits_of(0.1, 0.0, 0.2, 0.6, 0.0, 0.1), torch.zeros(()))
+    assert (indices[0].item(), belief.item()) == pytest.approx((2.75, 0.8), abs=1e-4)
 
 
 def test_a_peak_on_the_last_plane_is_not_counted_twice():
-    assert [part.item() for part in peak(column(0.2, 0.2, 0.6).log())] == pytest.approx([1.75, 0.8], abs=1e-4)
+    indices, belief, _ = peaks(logits_of(0.2, 0.2, 0.6), torch.zeros(()))
+    assert (indices[0].item(), belief.item()) == pytest.approx((1.75, 0.8), abs=1e-4)
+
+
+def test_a_peak_that_the_bias_overrules_is_the_first_runner_up():
+    logits = logits_of(0.5, 0, 0, 0.3, 0, 0, 0.1, 0.1)
+    indices, _, leads = peaks(logits, column(0, 0, 0, 1.0, 0, 0, 0, 0)[0])
+    assert indices.flatten().tolist() == pytest.approx([3, 0, 6.5], abs=1e-4)
+    assert leads.exp().flatten().tolist() == pytest.approx([5 / 3, 1 / 3])
+
+
+@pytest.mark.parametrize("planes", [1, 2, 7, 96])
+def test_a_peak_lies_beside_the_argmax(planes):
+    logits = 60 * torch.randn(2, planes, 5, 7, generator=torch.Generator().manual_seed(0))
+    assert (peak(logits) - logits.argmax(1)).abs().max() < 0.6
+
+
+def random_guesses(size):
+    torch.manual_seed(0)
+    return torch.rand(4, *size), Guesses(
+        5 * torch.rand(4, *size), torch.rand(4, *size), torch.randn(4, 4, *size).half()
+    )
+
+
+@torch.inference_mode()
+def test_an_untrained_refiner_keeps_the_matchers_choice():
+    corners, guesses = random_guesses((18, 22))
+    before = guesses.disparity.clone()
+    assert torch.equal(Refiner().refine(corners, guesses, Cameras.square())[0], before)
+
+
+@pytest.mark.parametrize("corner", range(4))
+def test_a_corners_case_is_the_top_left_ones_of_the_mirrored_cell(corner):
+    (corners, guesses), turn, window = random_guesses((18, 22)), Symmetry(corner), Window(2, 4, 10, 12)
+    cameras = Cameras(Cameras.square().positions + 0.1 * torch.rand(4, 2), torch.rand(4, 2))
+    luma, *maps = (turn.images(part[turn.order]) for part in (corners, *guesses))
+    mirrored = case_of(luma, Guesses(*maps), turn.cameras(cameras), 0, turn.window(window, (18, 22)))
+    torch.testing.assert_close(case_of(corners, guesses, cameras, corner, window), mirrored, atol=2e-3, rtol=0)
 
 
 def test_the_vote_follows_the_majority_and_the_rival_is_the_dissenter():
@@ -133,8 +176,9 @@ def test_every_stage_stays_on_its_inputs_device(quality, scale):
     model, cameras = build_model("sweep", quality=quality).to("meta"), Cameras.square("meta")
     corners, window = torch.empty(4, 32, 32, device="meta"), Window(0, 0, 32 // scale, 32 // scale)
     planes = torch.empty(5, device="meta")
-    disparity, belief = match_corner(model.matcher, corners, cameras, 3, planes, window, smallest_shift(planes))
-    estimate = checked_estimate(disparity.repeat(4, 1, 1), belief.repeat(4, 1, 1), cameras)
+    found = match_corner(model.matcher, corners, cameras, 3, planes, window, smallest_shift(planes))
+    guesses = Guesses(*(torch.stack([part] * 4) for part in found))
+    estimate = checked_estimate(*model.refiner.refine(window.crop(corners), guesses, cameras), cameras)
     cell = Matched(corners, planes[:4], estimate.disparity, estimate.confirmed, cameras, 2.0)
     state = [cell] * (1 + len(model.quality.opinions))
     rendering = model.render(state, torch.empty(3, 2, device="meta"), Window(8, 0, 16, 24))

@@ -64,6 +64,21 @@ def test_the_resampler_restores_texture_that_lies_between_pixels(shift):
     assert score(views) > score(views, model=without) + 1
 
 
+def test_the_refiner_mends_a_cluttered_scene():
+    views, without = scene((200, 232), seed=20), load_model("sweep")
+    torch.nn.init.zeros_(without.refiner.net.leave.weight)
+    assert score(views) > score(views, model=without) + 0.1
+
+
+def test_the_gauge_measures_depth_better_than_the_matcher():
+    field, truth = generate_light_field((3, 3), (256, 256), shift=16, seed=1)
+    corners, without = field.select([0, 2], [0, 2]), load_model("sweep")
+    without.gauge = without.matcher
+    errors = [lfsr.depth(corners, views=(2, 2), model=model) - truth[1, 1] for model in ("sweep", without)]
+    with_gauge, with_matcher = ((np.abs(error) > 0.4).mean() for error in errors)
+    assert with_gauge < 0.9 * with_matcher
+
+
 def square_wave(x, period):
     return np.clip(np.sin(2 * np.pi * x / period) * period / np.pi, -1, 1)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from lfsr_cli.errors import LfsrError
@@ -13,6 +14,7 @@ from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.planes import LAST, Effort
 from lfsr_cli.models.sweep.quick import QuickRenderer
+from lfsr_cli.models.sweep.refiner import Refiner
 from lfsr_cli.models.sweep.renderer import Renderer
 from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
@@ -33,7 +35,13 @@ class Quality(NamedTuple):
     chroma_sampling: str = "bilinear"  # a third of the cost of bicubic, and as good on real captures
 
 
-OPINIONS = Opinion(Symmetry(0, True), 1.5), Opinion(Symmetry(3), 1.25), Opinion(Symmetry(3, True), 1.75)
+OPINIONS = (
+    Opinion(Symmetry(0, True), 1.5),
+    Opinion(Symmetry(3), 1.25),
+    Opinion(Symmetry(3, True), 1.75),
+    Opinion(Symmetry(2, True), 1),
+    Opinion(Symmetry(1, True), 0.75),
+)
 QUALITIES = {
     "fast": Quality(quick=True),
     "balanced": Quality(),
@@ -43,30 +51,42 @@ QUALITIES = {
 
 class Sweep(Model):
     multiple = 8
-    halo = 24
     has_geometry = True
 
-    def __init__(self, quality: str = "balanced") -> None:
-        super().__init__(quality=quality)
+    def __init__(self, quality: str = "balanced", levels: int = 2) -> None:
+        """`levels` counts the scales inside each U-Net. Training silences any beyond the second."""
+        super().__init__(quality=quality, levels=levels)
         if quality not in QUALITIES:
             raise LfsrError(f"there is no quality called {quality!r}. Choose {', '.join(QUALITIES)}.")
+        if levels not in range(2, 5):
+            raise LfsrError(f"sweep cannot have {levels!r} levels. Choose 2, 3 or 4.")
         self.quality = QUALITIES[quality]
+        self.halo = 8 * levels
         self.chroma_sampling = self.quality.chroma_sampling
         self.batch = 2 if self.quality.quick else 1  # at half resolution, one view leaves the cores waiting on Python
-        self.matcher, self.renderer, self.quick_renderer = Matcher(), Renderer(), QuickRenderer()
+        # The shipped matcher draws outlines a little fat, which suits pictures. The gauge is a second one, for depth.
+        self.matcher, self.gauge, self.refiner = Matcher(levels), Matcher(levels), Refiner()
+        self.renderer, self.quick_renderer = Renderer(levels), QuickRenderer(levels)
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
         """The cell as it is, and then in each of the quality's opinions."""
-        cells = [self._match(corners, cameras)]
+        cells = [self._match(self.matcher, corners, cameras)]
         for turn, zoom in self.quality.opinions:
-            cells.append(self._match(turn.images(corners[turn.order]).contiguous(), turn.cameras(cameras), zoom))
+            turned = turn.images(corners[turn.order]).contiguous()
+            cells.append(self._match(self.matcher, turned, turn.cameras(cameras), zoom))
         return cells
 
-    def _match(self, corners: Tensor, cameras: Cameras, zoom: float = 1.0) -> Matched:
-        if zoom > 1 and corners[0].numel() <= LARGEST_ZOOMED:
-            estimate, gains = zoomed_disparity(self.matcher, corners, cameras, self.quality.effort, zoom)
+    def prepare_depth(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
+        return [self._match(self.gauge, corners, cameras)]
+
+    @torch.no_grad()  # choosing a plane has no gradient
+    def _match(self, matcher: Matcher, corners: Tensor, cameras: Cameras, zoom: float = 1.0) -> Matched:
+        if zoom != 1 and corners[0].numel() <= LARGEST_ZOOMED:
+            estimate, gains = zoomed_disparity(matcher, self.refiner, corners, cameras, self.quality.effort, zoom)
         else:
-            estimate, gains = find_disparity(self.matcher, corners, cameras, self.quality.effort, self.quality.quick)
+            estimate, gains = find_disparity(
+                matcher, self.refiner, corners, cameras, self.quality.effort, self.quality.quick
+            )
         return Matched.of(corners, gains, estimate, cameras)
 
     def render(self, state: list[Matched], targets: Tensor, window: Window) -> Rendering:

@@ -12,6 +12,7 @@ from lfsr_cli.models.sweep.filters import compress, detail
 from lfsr_cli.models.warp import shifted
 
 CONTRAST = 30  # brings typical differences of luma to about 1
+WIDTHS = (16, 32, 48, 48)  # of the U-Net, from half resolution down
 
 
 def conv(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
@@ -61,8 +62,9 @@ class AcrossPlanes(nn.Module):
 class Matcher(nn.Module):
     """A U-Net over each plane. All planes share the weights, so any range of disparity works."""
 
-    def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 48)) -> None:
+    def __init__(self, levels: int) -> None:
         super().__init__()
+        widths = WIDTHS[:levels]
         fine = widths[0]
         steps = list(pairwise(widths))
         self.compare = nn.Conv2d(3, 2 * fine, 4, 2, 1, bias=False)
@@ -80,8 +82,9 @@ class Matcher(nn.Module):
         planes = differences.shape[1]
         guides = self.guide(compress(CONTRAST * detail(reference))).chunk(3, 1)
         first_guide, last_guide, gate = (guide.contiguous(memory_format=torch.channels_last) for guide in guides)
-        differences = differences.flatten(0, 1).to(active_type(differences), memory_format=torch.channels_last)
-        x = self.squeeze(F.conv2d(differences, CONTRAST * self.compare.weight, None, 2, 1).abs_().log1p_())
+        # Type and layout change in separate steps, here and at the end: torch does both at once at half the speed.
+        x = differences.flatten(0, 1).to(active_type(differences)).contiguous(memory_format=torch.channels_last)
+        x = self.squeeze(self.compare(CONTRAST * x).abs_().log1p_())
         x = by_image(by_plane(x, planes).add_(by_plane(first_guide, 1)).relu_())
         skips, guide = [], first_guide
         for guide_down, down, across in zip(self.guide_down, self.down, self.across, strict=True):
@@ -91,20 +94,6 @@ class Matcher(nn.Module):
         for up, skip in zip(reversed(self.up), reversed(skips), strict=True):
             x = (skip + enlarged(up(x), skip)).relu_()
         x = by_plane(self.fine(x, planes, last_guide), planes) * by_plane(2 * gate.sigmoid(), 1)
-        return F.pixel_shuffle(self.score(by_image(x)), 2).float().reshape(-1, planes, *reference.shape[-2:])
-
-
-def peak(logits: Tensor, bias: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
-    """Logits (B, P, h, w) -> the best plane's fractional index and the belief in it, both (B, h, w).
-
-    The index is the mean over the best plane and its two neighbours. `bias` sways only the choice.
-    """
-    planes = logits.shape[1]
-    belief = (logits.detach() + bias).softmax(1)
-    index = torch.arange(planes, device=logits.device, dtype=logits.dtype)[:, None, None]
-    best = (belief / belief.amax(1, keepdim=True)).floor_().mul_(index).amax(1, keepdim=True)  # argmax, but vectorised
-    around = best + index[:3] - 1
-    inside = around.clamp(0, planes - 1)
-    outside, at = (around - inside).abs(), inside.long()
-    shares = (logits.gather(1, at) - 100 * outside).softmax(1)
-    return (shares * inside).sum(1), (belief.gather(1, at) * (1 - outside)).sum(1)
+        return (
+            F.pixel_shuffle(self.score(by_image(x)).contiguous(), 2).float().reshape(-1, planes, *reference.shape[-2:])
+        )

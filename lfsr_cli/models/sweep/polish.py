@@ -14,9 +14,9 @@ FAINTEST = 0.02  # a smooth 8-bit gradient matches exactly by chance
 TINY = 1e-9
 
 
-def polished(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, window: Window) -> Tensor:
+def polished(corners: Tensor, disparities: Tensor, cameras: Cameras, corner: int, window: Window) -> Tensor:
     """A window of one corner's disparity (h, w), after damped Gauss-Newton steps against its two neighbours."""
-    reference = window.crop(corners[corner])
+    reference, disparity = window.crop(corners[corner]), window.crop(disparities[corner])
     across, down, _ = slopes_and_curvature(reference[None, None])[0] / 2
     steps = {other: cameras.between(corner, other)[0] for other in (corner ^ 1, corner ^ 2)}
     slopes = {other: down * step[0] + across * step[1] for other, step in steps.items()}
@@ -31,16 +31,16 @@ def polished(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, 
     return disparity
 
 
-def snapped(corners: Tensor, corner: int, disparity: Tensor, cameras: Cameras, window: Window) -> Tensor:
+def snapped(corners: Tensor, disparities: Tensor, cameras: Cameras, corner: int, window: Window) -> Tensor:
     """Where a whole shift maps a textured patch onto the very same pixels, that shift is the disparity (h, w).
 
     Identical views and drawn patterns then come out exact. The window's usual shift is tried last, so that it wins
     where a pattern repeats.
     """
-    reference = window.crop(corners[corner])
+    reference, disparity = window.crop(corners[corner]), window.crop(disparities[corner])
     textured = positive(wide_max(reference) + wide_max(-reference) - FAINTEST)
     for whole in disparity.round(), disparity[::8, ::8].median().round().expand_as(disparity):
         seen = [seen_from(corner, corner ^ other, corners, whole, cameras, window, "nearest") for other in (1, 2)]
-        differs = positive(wide_max((seen[0] - reference).abs_() + (seen[1] - reference).abs_()))
-        disparity = disparity.lerp(whole, textured * (1 - differs))
+        exact = 1 - positive(wide_max((seen[0] - reference).abs_() + (seen[1] - reference).abs_()))
+        disparity = disparity.lerp(whole, exact * wide_max(exact * textured))  # and in the plain patches beside it
     return disparity

@@ -15,15 +15,16 @@ from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.models.warp import parallax_grid
 
 FEATURES = 4 * 5 + 9
+WIDTHS = (16, 32, 32)
 OUTPUTS = 4 * 5  # for each of a block's pixels, a change to each corner's weight and an amount of sharpening
 
 
 class QuickRenderer(nn.Module):
     scale = 2
 
-    def __init__(self) -> None:
+    def __init__(self, levels: int) -> None:
         super().__init__()
-        self.net = UNet(FEATURES, OUTPUTS, AIM_NUMBERS, (16, 32, 32))
+        self.net = UNet(FEATURES, OUTPUTS, AIM_NUMBERS, WIDTHS[:levels])
 
     def forward(self, sources: Sources, surfaces: Tensor, aim: Aim, window: Window) -> Rendering:
         """`surfaces` (T, 1, h/2, w/2) is the targets' disparity at half scale."""

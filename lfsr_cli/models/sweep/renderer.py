@@ -77,9 +77,9 @@ def ghost_of(corners: Tensor, mean: Tensor, aim: Aim) -> Tensor:
 class Renderer(nn.Module):
     scale = 1  # of the disparity that it takes
 
-    def __init__(self) -> None:
+    def __init__(self, levels: int) -> None:
         super().__init__()
-        self.net = UNet(FEATURES, sum(OUTPUTS), AIM_NUMBERS, WIDTHS)
+        self.net = UNet(FEATURES, sum(OUTPUTS), AIM_NUMBERS, WIDTHS[:levels])
         self.resampler = Resampler(WIDTHS[1])
 
     def forward(self, sources: Sources, surfaces: Tensor, aim: Aim, window: Window) -> Rendering:

@@ -1,7 +1,6 @@
 """Coarse-to-fine matching: each scale sets the next one's range, tile by tile, and breaks its ties."""
 
-from itertools import product
-from math import ceil
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -12,7 +11,8 @@ from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.exposure import exposed, matched_gains, mean_gains
 from lfsr_cli.models.sweep.filters import detail, local_mean, wide_mean
 from lfsr_cli.models.sweep.geometry import cross_checked, doubled, doubled_disparity, filled
-from lfsr_cli.models.sweep.matcher import Matcher, peak, plane_differences
+from lfsr_cli.models.sweep.matcher import Matcher, plane_differences
+from lfsr_cli.models.sweep.peaks import LEAST_LEAD, RUNNERS_UP, peaks
 from lfsr_cli.models.sweep.planes import (
     COARSE,
     TRUSTED,
@@ -23,11 +23,12 @@ from lfsr_cli.models.sweep.planes import (
     smallest_shift,
 )
 from lfsr_cli.models.sweep.polish import polished, snapped
+from lfsr_cli.models.sweep.refiner import Guesses, Refiner
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.models.sweep.tiling import HALO, LARGE_TILE, TILE, corner_tiles, cut, paste, rewrite
 
 COARSEST_SIDE = 96
-TILE, SMALLEST_TILE, HALO = 256, 128, 8
-LARGE_TILE = 640  # for the steps without a network, which it keeps in the cache and small in memory
+SMALLEST_TILE = 128
 LARGEST_VOLUME = 2_000_000  # planes × pixels, at about 100 bytes each; cutting a larger tile also narrows its range
 GAIN_PIXELS = 100_000  # finer scales add nothing to an estimate of four numbers
 ALIASED = 0.07  # the share of its energy that detail near the sampling limit keeps under a blur
@@ -43,33 +44,26 @@ class Estimate(NamedTuple):
 
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
     """Cross-check the matcher's maps (4, H, W), which this overwrites."""
-    confirmed, size = torch.empty_like(disparity), disparity.shape[1:]
-    parts = list(product(range(4), cut(Window(0, 0, *size), LARGE_TILE)))
-    for corner, tile in parts:
+    confirmed = torch.empty_like(disparity)
+    for corner, tile in corner_tiles(disparity.shape[1:], LARGE_TILE):
         tile.crop(confirmed[corner])[:], seconded = cross_checked(disparity, corner, cameras, tile)
         tile.crop(belief[corner]).mul_(seconded)
-    for corner, tile in parts:
-        window = tile.widened(HALO, size)
-        paste(filled(window.crop(confirmed[corner]), window.crop(disparity[corner])), window, disparity[corner], tile)
+    rewrite(disparity, LARGE_TILE, lambda at, window: filled(window.crop(confirmed[at]), window.crop(disparity[at])))
     return Estimate(disparity, confirmed, belief)
-
-
-def paste(part: Tensor, window: Window, whole: Tensor, tile: Window) -> None:
-    """Copy a tile out of `part`, which covers the window around it, into `whole`."""
-    tile.crop(whole).copy_(tile.within(window).crop(part))
 
 
 def match_corner(
     matcher: Matcher, corners: Tensor, cameras: Cameras, corner: int, planes: Tensor, window: Window, bias: Bias
-) -> tuple[Tensor, Tensor]:
-    """One corner's disparity and the belief in it, both (h, w), among runs of whole disparities (P,)."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A window of one corner's `Guesses`, among runs of whole disparities (P,)."""
     mirrored = Symmetry(corner).images
     differences = plane_differences(corners, cameras, corner, planes, window)
     logits = matcher(mirrored(differences)[None], mirrored(window.crop(corners[corner, None, None])))
-    logits = mirrored(logits)
-    index, belief = (part[0] for part in peak(logits, bias(logits[0])))
+    logits = mirrored(logits[0])
+    indices, belief, leads = peaks(logits, bias(logits))
     skipped = planes - torch.arange(len(planes), device=planes.device)
-    return index + skipped[index.round().long()], belief
+    found = indices + skipped.take(indices.round().long())
+    return found[0], belief, torch.cat([found[1:] - found[0], leads])
 
 
 def half_size(corners: Tensor) -> Tensor:
@@ -86,21 +80,14 @@ def pyramid(corners: Tensor) -> list[Tensor]:
     return scales
 
 
-def cut(window: Window, side: int) -> list[Window]:
-    """Near-equal tiles of about that side."""
-    tall, wide = (8 * ceil(length / max(1, round(length / side)) / 8) for length in (window.height, window.width))
-    return [
-        Window(window.top + y, window.left + x, min(tall, window.height - y), min(wide, window.width - x))
-        for y, x in product(range(0, window.height, tall), range(0, window.width, wide))
-    ]
-
-
 def match_scale(
     matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, effort: Effort
-) -> tuple[Tensor, Tensor]:
-    """Disparity and belief (4, H, W). A tile that needs too many planes keeps the coarser scale's."""
+) -> Guesses:
+    """A tile that needs too many planes keeps the coarser scale's."""
     height, width = corners.shape[1:]
-    disparity, belief = torch.empty_like(corners), torch.empty_like(corners)
+    runners_up = corners.new_zeros(4, 2 * RUNNERS_UP, height, width, dtype=torch.float16)
+    runners_up[:, RUNNERS_UP:] = LEAST_LEAD
+    guesses = Guesses(torch.empty_like(corners), torch.empty_like(corners), runners_up)
     tiles = cut(Window(0, 0, height, width), TILE)
     while tiles:
         tile = tiles.pop()
@@ -116,13 +103,13 @@ def match_scale(
             tiles += cut(tile, side // 2)
             continue
         for corner in range(4):
-            maps = guess[corner], trust[corner]
+            maps: tuple[Tensor, ...] = guess[corner], trust[corner]
             if len(planes) <= effort.most_planes:
                 bias = smallest_shift(planes) if lost else near_coarser(planes, *maps)
                 maps = match_corner(matcher, corners, cameras, corner, planes, window, bias)
-            for whole, part in zip((disparity, belief), maps, strict=True):
+            for whole, part in zip(guesses, maps, strict=False):
                 paste(part, window, whole[corner], tile)
-    return disparity, belief
+    return guesses
 
 
 def well_sampled(images: Tensor) -> Tensor:
@@ -131,8 +118,16 @@ def well_sampled(images: Tensor) -> Tensor:
     return wide_mean(local_mean(fine).square()) >= ALIASED * wide_mean(fine.square())
 
 
+def coarse_estimate(
+    matcher: Matcher, corners: Tensor, cameras: Cameras, coarser: Estimate | None, effort: Effort
+) -> Estimate:
+    """Of any scale but the last."""
+    disparity, belief, _ = match_scale(matcher, corners, cameras, coarser, effort)
+    return checked_estimate(disparity, belief * well_sampled(corners), cameras)
+
+
 def find_disparity(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, effort: Effort, halved: bool
+    matcher: Matcher, refiner: Refiner, corners: Tensor, cameras: Cameras, effort: Effort, halved: bool
 ) -> tuple[Estimate, Tensor]:
     """Corners (4, H, W) of even sides -> their disparity, and the gains (4,) that expose them alike and well.
 
@@ -142,16 +137,13 @@ def find_disparity(
     for level, images in reversed(list(enumerate(pyramid(corners)))[halved:]):
         scaled, alike = Cameras(cameras.positions, cameras.offsets / 2**level), exposed(images, gains)
         if level > halved:
-            disparity, belief = match_scale(matcher, alike, scaled, estimate, COARSE)
-            belief *= well_sampled(alike)
+            estimate = coarse_estimate(matcher, alike, scaled, estimate, COARSE)
         else:
-            disparity, belief = match_scale(matcher, alike, scaled, estimate, effort)
-            for corner, tile in product(range(4), cut(Window(0, 0, *images.shape[1:]), LARGE_TILE)):
-                window = tile.widened(HALO, images.shape[1:])
-                fine = polished(alike, corner, window.crop(disparity[corner]), scaled, window)
-                paste(snapped(images, corner, fine, scaled, window), window, disparity[corner], tile)
-        del alike  # large views are near their peak of memory here
-        estimate = checked_estimate(disparity, belief, scaled)
+            disparity, belief = refiner.refine(alike, match_scale(matcher, alike, scaled, estimate, effort), scaled)
+            rewrite(disparity, LARGE_TILE, partial(polished, alike, disparity, scaled))
+            rewrite(disparity, LARGE_TILE, partial(snapped, images, disparity, scaled))
+            del alike  # large views are near their peak of memory here
+            estimate = checked_estimate(disparity, belief, scaled)
         if images[0].numel() <= GAIN_PIXELS:
             gains = matched_gains(images, estimate.disparity[0], estimate.trust[0] > TRUSTED, scaled, gains)
     assert estimate is not None

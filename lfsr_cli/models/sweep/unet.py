@@ -27,7 +27,7 @@ class UNet(nn.Module):
         self.down = nn.ModuleList([nn.Conv2d(fine, coarse[0], 4, 2, 1), *(conv(*pair, 2) for pair in pairwise(coarse))])
         self.think = nn.ModuleList(conv(width, width) for width in coarse)
         self.up = nn.ModuleList(conv(coarser, finer) for finer, coarser in pairwise(coarse))
-        self.merge = nn.ModuleList(conv(width, width) for width in coarse[:-1])
+        self.merge = nn.ModuleList(conv(width, width) for width in coarse)
         self.last_up, self.last_merge = conv(coarse[0], fine), conv(fine, fine)
         self.leave = nn.Linear(fine, outputs, bias=False)
         nn.init.zeros_(self.leave.weight)
@@ -41,8 +41,9 @@ class UNet(nn.Module):
             x = down(x).relu_()
             x = think(x).add_(x).relu_()
             skips.append(x)
-        for up, merge, skip in zip(reversed(self.up), reversed(self.merge), reversed(skips[:-1]), strict=True):
-            x = merge(enlarged(up(x), skip).add_(skip)).relu_()
+        x = self.merge[-1](x).relu_()
+        for level in reversed(range(len(self.up))):
+            x = self.merge[level](enlarged(self.up[level](x), skips[level]).add_(skips[level])).relu_()
         context, x = x, enlarged(self.last_up(x), first).add_(first).relu_()
         x = self.last_merge(x).add_(x).relu_()
         outputs = self.leave.weight @ x.movedim(1, 3).flatten(0, 2).T  # which makes planes again

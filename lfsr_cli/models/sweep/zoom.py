@@ -1,4 +1,4 @@
-"""Matching on enlarged views. Planes then lie less than a pixel apart, and a wire is wide enough to be seen."""
+"""Matching on scaled views: in larger ones a wire is wide enough to be seen, and smaller ones give more context."""
 
 import torch.nn.functional as F
 from torch import Tensor
@@ -6,17 +6,20 @@ from torch import Tensor
 from lfsr_cli.models.interface import Cameras
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.planes import Effort
+from lfsr_cli.models.sweep.refiner import Refiner
 from lfsr_cli.models.sweep.search import Estimate, checked_estimate, find_disparity
 
 LARGEST_ZOOMED = 1_200_000  # pixels of a view; the cost grows with the cube of the zoom
 
 
 def zoomed_disparity(
-    matcher: Matcher, corners: Tensor, cameras: Cameras, effort: Effort, zoom: float
+    matcher: Matcher, refiner: Refiner, corners: Tensor, cameras: Cameras, effort: Effort, zoom: float
 ) -> tuple[Estimate, Tensor]:
     """As `find_disparity` gives it, at the corners' own size. Their sides times `zoom` must be even."""
-    large = F.interpolate(corners[None], scale_factor=zoom, mode="bicubic")[0]
-    found, gains = find_disparity(matcher, large, cameras._replace(offsets=zoom * cameras.offsets), effort, False)
+    scaled = F.interpolate(corners[None], scale_factor=zoom, mode="bicubic")[0]
+    found, gains = find_disparity(
+        matcher, refiner, scaled, cameras._replace(offsets=zoom * cameras.offsets), effort, False
+    )
     disparity, trust = (
         F.interpolate(maps[None], corners.shape[1:], mode="nearest-exact")[0] for maps in (found.disparity, found.trust)
     )
