@@ -10,7 +10,7 @@ import lfsr_cli as lfsr
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import luma, psnr
 from lfsr_cli.models.interface import Cameras, Window
-from lfsr_cli.models.registry import load_model
+from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.scenes import generate_light_field
 
 QUALITIES = ["fast", "balanced", "best"]
@@ -73,10 +73,10 @@ def test_the_refiner_mends_a_cluttered_scene():
 def test_the_gauge_measures_depth_better_than_the_matcher():
     field, truth = generate_light_field((3, 3), (256, 256), shift=16, seed=1)
     corners, without = field.select([0, 2], [0, 2]), load_model("sweep")
-    without.gauge = without.matcher
+    without.gauge = build_model("sweep").gauge  # untrained, so that the matcher stands in
     errors = [lfsr.depth(corners, views=(2, 2), model=model) - truth[1, 1] for model in ("sweep", without)]
     with_gauge, with_matcher = ((np.abs(error) > 0.4).mean() for error in errors)
-    assert with_gauge < 0.9 * with_matcher
+    assert with_gauge / 0.9 < with_matcher < 0.2
 
 
 def square_wave(x, period):

@@ -66,6 +66,7 @@ class Sweep(Model):
         self.batch = 2 if self.quality.quick else 1  # at half resolution, one view leaves the cores waiting on Python
         # The shipped matcher draws outlines a little fat, which suits pictures. The gauge is a second one, for depth.
         self.matcher, self.gauge, self.refiner = Matcher(levels), Matcher(levels), Refiner()
+        torch.nn.init.zeros_(self.gauge.score.weight)  # which marks it as untrained
         self.renderer, self.quick_renderer = Renderer(levels), QuickRenderer(levels)
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
@@ -77,7 +78,7 @@ class Sweep(Model):
         return cells
 
     def prepare_depth(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
-        return [self._match(self.gauge, corners, cameras)]
+        return [self._match(self.gauge if self.gauge.score.weight.any() else self.matcher, corners, cameras)]
 
     @torch.no_grad()  # choosing a plane has no gradient
     def _match(self, matcher: Matcher, corners: Tensor, cameras: Cameras, zoom: float = 1.0) -> Matched:
