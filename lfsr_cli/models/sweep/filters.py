@@ -32,6 +32,11 @@ def wide_max(images: Tensor) -> Tensor:
     return local_max(local_max(images), 3)
 
 
+def wide_range(images: Tensor) -> Tensor:
+    """The largest less the smallest, over 9×9 pixels."""
+    return wide_max(images) + wide_max(-images)
+
+
 def wide_mean(images: Tensor) -> Tensor:
     """Over 9×9 pixels."""
     return local_mean(local_mean(images), 3)

@@ -25,6 +25,11 @@ def positive(x: Tensor) -> Tensor:
     return x.ceil_().clamp_(0, 1)
 
 
+def cheapest(values: Tensor, costs: Tensor, axis: int) -> Tensor:
+    """The value of least cost along an axis, which is kept; on a tie, the largest. It overwrites the costs."""
+    return costs.sub_(costs.amin(axis, keepdim=True)).mul_(-1e9).add_(values).amax(axis, keepdim=True)
+
+
 def doubled(maps: Tensor) -> Tensor:
     """(N, h, w) -> (N, 2h, 2w), each value repeated."""
     return F.interpolate(maps[None], scale_factor=2)[0]
@@ -93,7 +98,7 @@ def consensus(votes: Tensor, shares: Tensor) -> Tensor:
         apart = (votes[:, one] - votes[:, other]).abs_().clamp_(max=3)
         dissent[:, one].addcmul_(weight[:, other], apart)
         dissent[:, other].addcmul_(weight[:, one], apart)
-    best = dissent.sub_(dissent.amin(1, keepdim=True)).mul_(-1e9).add_(votes).amax(1, keepdim=True)
+    best = cheapest(votes, dissent, 1)
     gap = votes - best
     weight *= positive(SAME_SURFACE - gap.abs())
     return best + gap.mul_(weight).sum(1, keepdim=True) / (weight.sum(1, keepdim=True) + 1e-9)

@@ -94,6 +94,5 @@ class Matcher(nn.Module):
         for up, skip in zip(reversed(self.up), reversed(skips), strict=True):
             x = (skip + enlarged(up(x), skip)).relu_()
         x = by_plane(self.fine(x, planes, last_guide), planes) * by_plane(2 * gate.sigmoid(), 1)
-        return (
-            F.pixel_shuffle(self.score(by_image(x)).contiguous(), 2).float().reshape(-1, planes, *reference.shape[-2:])
-        )
+        logits = F.pixel_shuffle(self.score(by_image(x)).contiguous(), 2)
+        return logits.float().reshape(-1, planes, *reference.shape[-2:])

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.models.interface import Cameras, Window
-from lfsr_cli.models.sweep.filters import local_mean, slopes_and_curvature, wide_max, wide_mean
+from lfsr_cli.models.sweep.filters import local_mean, slopes_and_curvature, wide_max, wide_mean, wide_range
 from lfsr_cli.models.sweep.geometry import positive, seen_from
 
 STEPS = 2
@@ -38,7 +38,7 @@ def snapped(corners: Tensor, disparities: Tensor, cameras: Cameras, corner: int,
     where a pattern repeats.
     """
     reference, disparity = window.crop(corners[corner]), window.crop(disparities[corner])
-    textured = positive(wide_max(reference) + wide_max(-reference) - FAINTEST)
+    textured = positive(wide_range(reference) - FAINTEST)
     for whole in disparity.round(), disparity[::8, ::8].median().round().expand_as(disparity):
         seen = [seen_from(corner, corner ^ other, corners, whole, cameras, window, "nearest") for other in (1, 2)]
         exact = 1 - positive(wide_max((seen[0] - reference).abs_() + (seen[1] - reference).abs_()))

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.precision import active_type
-from lfsr_cli.models.sweep.filters import compress, detail, local_max, local_min, wide_max
-from lfsr_cli.models.sweep.geometry import positive
+from lfsr_cli.models.sweep.filters import compress, detail, local_max, local_min, wide_range
+from lfsr_cli.models.sweep.geometry import cheapest, positive
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.peaks import RUNNERS_UP
 from lfsr_cli.models.sweep.symmetry import Symmetry
@@ -96,11 +96,9 @@ class Refiner(nn.Module):
         farther = positive(candidates[0] - ALIKE - candidates)
         belief = self(features[None], steps[None])[0].sub_(farther, alpha=RELUCTANCE).softmax(0)
         support = positive((candidates[:, None] - candidates).abs_().neg_().add_(ALIKE)).mul_(belief).sum(1)
-        best = support.sub_(support.amax(0)).mul_(1e9).add_(candidates).amax(0)  # argmax, but vectorised
-        best, misfit, own, luma = (
-            *map(Symmetry(corner).images, (best, misfit, candidates[0])),
-            window.crop(corners[corner]),
-        )
+        own, best = candidates[0], cheapest(candidates, support.neg_(), 0)[0]
+        mirrored = Symmetry(corner).images
         # A choice that fits has nothing to mend. On a repeated pattern, a wrong one would fit as well.
-        unsettled = positive(local_max(misfit) - GOOD_FIT * (wide_max(luma) + wide_max(-luma)) - FAINTEST_MISFIT)
-        return own.lerp(best, unsettled * positive((best - own).abs_() - ALIKE))
+        contrast = wide_range(mirrored(window.crop(corners[corner])))
+        unsettled = positive(local_max(misfit) - GOOD_FIT * contrast - FAINTEST_MISFIT)
+        return mirrored(own.lerp(best, unsettled * positive((best - own).abs_() - ALIKE)))
