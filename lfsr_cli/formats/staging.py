@@ -72,13 +72,17 @@ def check_file_destination(path: Path, *, overwrite: bool, source: Path | None =
         check_spares_input([path], source)
         if path.exists() and not path.is_file():
             raise LfsrError(f"{path} is not a regular file. Give the name of a file to write.")
-        if path.exists() and not overwrite:
-            raise LfsrError(f"{path} exists. Add --overwrite to replace it, or choose another name.")
+        if os.path.lexists(path) and not overwrite:
+            raise taken(path)
+
+
+def taken(path: Path) -> LfsrError:
+    return LfsrError(f"{path} exists. Add --overwrite to replace it, or choose another name.")
 
 
 @contextmanager
-def staged_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes its name only when it is complete."""
+def staged_file(path: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
+    """A file that takes its name only when it is complete, and without `overwrite` only if that is still free."""
     with writing(path):
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -89,13 +93,27 @@ def staged_file(path: Path) -> Iterator[BinaryIO]:
         try:
             with part.open("xb") as file:
                 yield file
-            part.replace(target)
+            if overwrite:
+                part.replace(target)
+            elif not claim(target, part):
+                raise taken(path)
         finally:
             part.unlink(missing_ok=True)
 
 
-def save_file(path: Path, data: bytes) -> None:
-    with staged_file(Path(path)) as file:
+def claim(target: Path, part: Path) -> bool:
+    """Give a file a name that nothing has. A hard link does so in one step, where the file system has them."""
+    try:
+        target.hardlink_to(part)
+    except OSError:
+        if os.path.lexists(target):
+            return False
+        part.replace(target)
+    return True
+
+
+def save_file(path: Path, data: bytes, *, overwrite: bool = True) -> None:
+    with staged_file(Path(path), overwrite=overwrite) as file:
         file.write(data)
 
 

@@ -85,7 +85,7 @@ def write(
     if bare:
         path = out.with_name(quilt.file_name(out.stem, out.suffix)) if form.layout == "quilt" else out
         check_file_destination(path, overwrite=overwrite, source=stream.source)
-        with staged_file(path) as file:
+        with staged_file(path, overwrite=overwrite) as file:
             write_whole(stream, file, form, quilt)
         return Written(path, [path], notes)
 

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import save_file
@@ -18,6 +19,10 @@ from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.migrations import upgraded
 
 FORMAT_VERSION = 3
+# Those that make weights. The others, such as `eye`, would import the compiler to run on the meta device.
+ALLOCATORS = {torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn}
+SPARE_NUMBERS = 2**24  # for tables and scratch tensors, and so that a near miss gets `check_fit`'s exact message
+TENSOR_COST = 2**12  # in numbers, so that countless tiny layers run out too
 
 
 def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -41,12 +46,14 @@ def checksum(tensors: Mapping[str, Tensor]) -> str:
     )
 
 
-def save_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], fields: Mapping[str, Any]) -> None:
+def save_tensors(
+    path: Path, kind: str, tensors: Mapping[str, Tensor], fields: Mapping[str, Any], overwrite: bool = True
+) -> None:
     """Atomically write tensors, and fields as JSON, marked as a versioned file of this kind."""
     metadata = {name: json.dumps(value) for name, value in fields.items()}
     packed = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
     metadata |= {"lfsr": kind, "format_version": str(FORMAT_VERSION), "crc32": checksum(packed)}
-    save_file(path, save(packed, metadata))
+    save_file(path, save(packed, metadata), overwrite=overwrite)
 
 
 def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -92,10 +99,26 @@ class Checkpoint:
     def parameters(self) -> int:
         return sum(tensor.numel() for tensor in self.tensors.values())
 
-    def write(self, path: Path, dtype: torch.dtype = torch.float32) -> None:
+    def write(self, path: Path, dtype: torch.dtype = torch.float32, *, overwrite: bool = True) -> None:
         tensors = {name: t.to(dtype) if t.is_floating_point() else t for name, t in self.tensors.items()}
         fields = {"architecture": self.architecture, "settings": self.settings, "provenance": asdict(self.provenance)}
-        save_tensors(path, "checkpoint", tensors, fields)
+        save_tensors(path, "checkpoint", tensors, fields, overwrite)
+
+
+class SizeGuard(TorchFunctionMode):
+    """While a model is built from a file's settings, refuse to allocate much more than the file's tensors hold."""
+
+    def __init__(self, tensors: Mapping[str, Tensor], source: Path) -> None:
+        self.source = source
+        self.left = SPARE_NUMBERS + 2 * sum(tensor.numel() + TENSOR_COST for tensor in tensors.values())
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func in ALLOCATORS:
+            self.left -= func(*args, **kwargs | {"device": "meta"}).numel() + TENSOR_COST
+            if self.left < 0:
+                raise LfsrError(f"{self.source} declares a far larger network than its tensors fill. Copy it again.")
+        return func(*args, **kwargs)
 
 
 def check_fit(model: Model, tensors: Mapping[str, Tensor], source: Path) -> None:

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.checkpoint import Checkpoint, check_fit
+from lfsr_cli.models.checkpoint import Checkpoint, SizeGuard, check_fit
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.names import ARCHITECTURES, BASELINES, FACTORY, checkpoint_path
 from lfsr_cli.models.precision import use_channels_last
@@ -68,7 +69,8 @@ def _restore(path: Path, factory: str | None, overrides: Mapping[str, Any]) -> M
             f"{path} needs the code {checkpoint.architecture!r}, which a file may not start by itself. "
             f"If you trust that code, give --model package.module:factory@{path}."
         )
-    model = build_model(factory or checkpoint.architecture, **{**checkpoint.settings, **overrides})
+    with nullcontext() if factory else SizeGuard(checkpoint.tensors, path):  # only lfsr's own networks are known
+        model = build_model(factory or checkpoint.architecture, **{**checkpoint.settings, **overrides})
     check_fit(model, checkpoint.tensors, path)
     model.load_state_dict(checkpoint.tensors)
     model.provenance = checkpoint.provenance

@@ -51,6 +51,5 @@ def animate(
     else:
         views = subject.render(points)
     screens = {index: to_screen(view) for index, view in views}
-    formats.save_file(
-        file, encode_animation([screens[index] for index in order.ravel().tolist()], file.suffix.lower(), fps)
-    )
+    loop = [screens[index] for index in order.ravel().tolist()]
+    formats.save_file(file, encode_animation(loop, file.suffix.lower(), fps), overwrite=overwrite)

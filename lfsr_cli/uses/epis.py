@@ -37,7 +37,7 @@ def epi(
         y = [field.size[0] // 2] if field.grid[1] > 1 else []
         x = [field.size[1] // 2] if field.grid[0] > 1 else []
     reference = reference and _decoded_once(matching_views(reference, field, field.grid))
-    formats.save_file(path, epi_figure(_decoded_once(field), reference, y, x).encode(path.suffix))
+    formats.save_file(path, epi_figure(_decoded_once(field), reference, y, x).encode(path.suffix), overwrite=overwrite)
 
 
 def _decoded_once(field: LightField) -> LightField:

@@ -49,7 +49,7 @@ def refocus(
         subject.note(f"pixel {x},{y} has disparity {disparity:.2f}")
     (picture,) = focus_on(posed, [disparity], aperture)
     if path:
-        formats.save_file(path, formats.encode_image(picture, path.suffix))
+        formats.save_file(path, formats.encode_image(picture, path.suffix), overwrite=overwrite)
     return picture
 
 
@@ -77,7 +77,7 @@ def focal_stack(
     disparities = np.linspace(*disparity_range(rough_disparity(posed)), count).tolist()
     stack = list(zip(disparities, focus_on(posed, disparities, aperture), strict=True))
     for path, (disparity, picture) in zip(paths, stack, strict=False):
-        formats.save_file(path, formats.encode_image(picture, path.suffix))
+        formats.save_file(path, formats.encode_image(picture, path.suffix), overwrite=overwrite)
         subject.note(f"{path}: disparity {disparity:.2f}")
     return stack
 

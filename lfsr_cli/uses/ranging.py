@@ -39,9 +39,9 @@ def depth(
     disparity = central_disparity(subject)
     subject.note(f"disparity is in pixels between neighbouring views of a {as_text(subject.grid)} grid")
     if figure:
-        formats.save_file(figure, depth_figure(field.name, disparity).encode(figure.suffix))
+        formats.save_file(figure, depth_figure(field.name, disparity).encode(figure.suffix), overwrite=overwrite)
     if path:
-        formats.save_file(path, cv2.imencode(".pfm", disparity)[1].tobytes())
+        formats.save_file(path, cv2.imencode(".pfm", disparity)[1].tobytes(), overwrite=overwrite)
     return disparity
 
 

@@ -38,4 +38,4 @@ def view(
         if subject.rig.resampled:
             raise LfsrError(f"{field.name}'s views had to be aligned, so no reference fits them. Drop --reference.")
         reference = subject.rig.orientation.to_upright(reference)
-    formats.save_file(path, viewer_page(subject.dense(), reference).encode(errors="replace"))
+    formats.save_file(path, viewer_page(subject.dense(), reference).encode(errors="replace"), overwrite=overwrite)

@@ -30,14 +30,16 @@ class Report:
         self._names.add(stem.casefold())
         # In a folder of its own, since figures beside a light field's files would be read as part of it.
         path = self._check(f"figures/{stem}.png")
-        formats.save_file(path, comparison_figure(name, truth, models, border).encode(".png"))
+        formats.save_file(
+            path, comparison_figure(name, truth, models, border).encode(".png"), overwrite=self._overwrite
+        )
         return path
 
     def add_tables(self, rows: Rows, means: Rows = ()) -> None:
         """The CSV has no means, which would spoil a spreadsheet's own."""
         texts = to_csv(rows), to_markdown([*rows, *means]), to_latex([*rows, *means])
         for name, text in zip(TABLES, texts, strict=True):
-            formats.save_file(self._check(name), text.encode(errors="replace"))
+            formats.save_file(self._check(name), text.encode(errors="replace"), overwrite=self._overwrite)
 
     def _check(self, name: str) -> Path:
         for source in (*self._inputs, None):

@@ -211,6 +211,19 @@ def test_an_interrupted_bare_file_leaves_the_earlier_one(tmp_path):
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_file_that_appears_during_the_run_stays(tmp_path, monkeypatch, has_links):
+    def no_links(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    if not has_links:  # as on a memory card
+        monkeypatch.setattr(Path, "hardlink_to", no_links)
+    with pytest.raises(LfsrError, match=r"exists\. Add --overwrite"):
+        formats.write(NEW, tmp_path / "a.npy", progress=lambda: (tmp_path / "a.npy").write_text("mine"))
+    formats.write(NEW, tmp_path / "b.npy")
+    assert snapshot(tmp_path).keys() == {"a.npy", "b.npy"} and (tmp_path / "a.npy").read_text() == "mine"
+
+
 def test_a_second_run_into_the_same_folder_is_turned_away(tmp_path):
     def second_run():
         with pytest.raises(LfsrError, match="another lfsr is writing"):

@@ -46,6 +46,14 @@ def test_show_and_the_notice_give_the_whole_training_and_the_scores(lfsr, checkp
     assert notice(load_model("blend")) is None
 
 
+@pytest.mark.parametrize("width", [2000, 10**7])
+def test_a_small_file_that_declares_a_huge_network_is_refused_before_it_is_built(checkpoint, tmp_path, width):
+    checkpoint.settings["width"] = width
+    checkpoint.write(tmp_path / "model.safetensors")
+    with pytest.raises(LfsrError, match=r"model\.safetensors declares a far larger network"):
+        load_model(tmp_path / "model.safetensors")
+
+
 def test_list_names_the_shipped_checkpoints(lfsr):
     shipped = lfsr("weights", "list", "--json").json()["weights"]
     assert [entry["architecture"] for entry in shipped] == ["sweep", "qeg", "multirep"]
