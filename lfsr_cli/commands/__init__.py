@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from lfsr_cli.allocator import keep_freed_memory
-from lfsr_cli.commands.printing import print_error
+from lfsr_cli.commands.printing import print_error, survive_any_encoding
 from lfsr_cli.errors import LfsrError
 
 COLLECT_AFTER = 100_000  # new objects; at Python's 700, importing torch sets off hundreds of fruitless collections
@@ -62,6 +62,7 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     keep_freed_memory()
+    survive_any_encoding()
     gc.set_threshold(COLLECT_AFTER)
     atexit.register(gc.freeze)  # collecting torch's objects on the way out takes a quarter of a second
     try:

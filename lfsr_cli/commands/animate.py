@@ -6,6 +6,7 @@ import typer
 import lfsr_cli as lfsr
 from lfsr_cli.commands.inputs import Input
 from lfsr_cli.commands.pictures import opened, with_shared_options
+from lfsr_cli.commands.printing import say
 
 
 @with_shared_options
@@ -20,4 +21,4 @@ def animate(
     """Make a looping animation in which the camera moves."""
     with opened(source, **shared) as (field, options):
         lfsr.animate(field, out, path=path, frames=frames, fps=fps, **options)
-    print(f"wrote {out}")
+    say(f"wrote {out}")

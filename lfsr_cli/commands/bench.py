@@ -10,7 +10,7 @@ import typer
 
 from lfsr_cli.commands import inputs, options
 from lfsr_cli.commands.inputs import parse_grid
-from lfsr_cli.commands.printing import figure, print_json, print_table, progress_bar
+from lfsr_cli.commands.printing import figure, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from lfsr_cli.synthesis.plan import Selection
@@ -82,14 +82,15 @@ def bench(
         header = {"device": machine, "scene": asdict(scene), "repeats": repeats}
         print_json({**header, "baseline": baseline and asdict(baseline), "results": results})
         return
-    print(
+    say(
         f"{scene.name}: {as_text(scene.inputs)} to {as_text(scene.views)} views of "
-        f"{dimensions(scene.size)}, {'colour' if scene.channels == 3 else 'grey'}, on {machine}\n"
+        f"{dimensions(scene.size)}, {'colour' if scene.channels == 3 else 'grey'}, on {machine}",
+        "",
     )
     print_results(results)
-    print(f"\nSeconds are the median of {repeats} runs, without reading and writing.")
+    say("", f"Seconds are the median of {repeats} runs, without reading and writing.")
     if baseline:
-        print(
+        say(
             f"Speedup is over Qeg's published recipe: {baseline.seconds:.1f} s, "
             f"from {baseline.tiles_timed} of its {baseline.tiles} tiles."
         )

@@ -6,6 +6,7 @@ import typer
 import lfsr_cli as lfsr
 from lfsr_cli.commands.inputs import Input
 from lfsr_cli.commands.pictures import opened, with_shared_options
+from lfsr_cli.commands.printing import say
 
 
 @with_shared_options
@@ -24,4 +25,4 @@ def depth(
             picture = picture.with_stem(f"{out.stem}_depth")
     with opened(source, **shared) as (field, options):
         lfsr.depth(field, out, picture=picture, **options)
-    print(f"wrote {out} and {picture}")
+    say(f"wrote {out} and {picture}")

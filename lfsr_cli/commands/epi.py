@@ -6,6 +6,7 @@ import typer
 import lfsr_cli as lfsr
 from lfsr_cli.commands.inputs import Crop, GridOption, Input, Layout, Order, parse_grid, read_input
 from lfsr_cli.commands.pictures import Reference, Replace
+from lfsr_cli.commands.printing import say
 
 
 def epi(
@@ -23,4 +24,4 @@ def epi(
     """Draw epipolar-plane images beside the central view, through its middle unless lines are given."""
     field, truth = read_input(source, layout, grid, order), read_input(reference) if reference else None
     lfsr.epi(field, out, reference=truth, y=y or (), x=x or (), crop=parse_grid(crop), overwrite=overwrite)
-    print(f"wrote {out}")
+    say(f"wrote {out}")

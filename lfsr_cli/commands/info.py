@@ -7,7 +7,7 @@ import typer
 
 from lfsr_cli.commands.inputs import GridOption, Input, Layout, Order, read_input
 from lfsr_cli.commands.options import Json
-from lfsr_cli.commands.printing import print_error, print_json
+from lfsr_cli.commands.printing import print_error, print_json, say
 from lfsr_cli.errors import LfsrError, listing
 
 LAYOUT_NAMES = {"views": "a folder of views", "macpi": "a macro-pixel image (macpi)", "mosaic": "a mosaic of views"}
@@ -41,7 +41,7 @@ def info(
     if as_json:
         print_json({"layout": "batch", "results": results, "ignored": batch.ignored})
     else:
-        print(f"{source} is a batch of {len(results)}. Ignored: {listing(batch.ignored) or 'nothing'}.")
+        say(f"{source} is a batch of {len(results)}. Ignored: {listing(batch.ignored) or 'nothing'}.")
     if any("error" in result for result in results):
         raise typer.Exit(1)
 
@@ -57,6 +57,6 @@ def print_facts(facts: dict[str, Any]) -> None:
         "lit": "all views" if facts["lit"] == facts["grid"] else "the central {}×{}".format(*facts["lit"]),
         "ignored": listing(facts["ignored"]) or "nothing",
     }
-    print(facts["source"])
+    say(facts["source"])
     for label, text in lines.items():
-        print(f"  {label:8} {text}")
+        say(f"  {label:8} {text}")

@@ -7,6 +7,7 @@ import typer
 import lfsr_cli as lfsr
 from lfsr_cli.commands.inputs import Input
 from lfsr_cli.commands.pictures import opened, with_shared_options
+from lfsr_cli.commands.printing import say
 
 
 @with_shared_options
@@ -34,7 +35,7 @@ def refocus(
             lfsr.refocus(field, out, at=pixel, disparity=disparity, aperture=aperture, **options)
         else:
             lfsr.focal_stack(field, out, count=stack, aperture=aperture, **options)
-    print(f"wrote {out}" if stack is None else f"wrote {stack} pictures")
+    say(f"wrote {out}" if stack is None else f"wrote {stack} pictures")
 
 
 def parse_pixel(text: str) -> tuple[int, int]:

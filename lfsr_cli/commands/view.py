@@ -6,6 +6,7 @@ import typer
 import lfsr_cli as lfsr
 from lfsr_cli.commands.inputs import Input, read_input
 from lfsr_cli.commands.pictures import Reference, opened, with_shared_options
+from lfsr_cli.commands.printing import say
 
 
 @with_shared_options
@@ -18,4 +19,4 @@ def view(
     """Make one offline web page in which to move the viewpoint and refocus."""
     with opened(source, **shared) as (field, options):
         lfsr.view(field, out, reference=read_input(reference) if reference else None, **options)
-    print(f"wrote {out}")
+    say(f"wrote {out}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lfsr_cli.commands.options import Json
-from lfsr_cli.commands.printing import note, print_json, print_table
+from lfsr_cli.commands.printing import note, print_json, print_table, say
 from lfsr_cli.errors import LfsrError
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def show(
     }
     for label, value in lines.items():
         if value:
-            print(f"{label:<14}{value}")
+            say(f"{label:<14}{value}")
 
 
 @weights.command("import")
@@ -82,7 +82,7 @@ def import_theirs(
 
     check_file_destination(out, overwrite=overwrite, source=theirs)
     checkpoint = import_weights(theirs)
-    checkpoint.write(out)
+    checkpoint.write(out, overwrite=overwrite)
     note(f"Imported {checkpoint.architecture}, {checkpoint.parameters:,} parameters. Run it with --model {out}.")
 
 
