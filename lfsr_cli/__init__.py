@@ -10,7 +10,7 @@ from lfsr_cli.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from lfsr_cli.errors import LfsrError
-    from lfsr_cli.formats import read, write
+    from lfsr_cli.files import read, write
     from lfsr_cli.lightfield import LightField
     from lfsr_cli.synthesis import Engine, stream, upscale
     from lfsr_cli.uses.animating import animate
@@ -38,7 +38,7 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "errors": ["LfsrError"],
-        "formats": ["read", "write"],
+        "files": ["read", "write"],
         "lightfield": ["LightField"],
         "synthesis": ["Engine", "stream", "upscale"],
         "uses.animating": ["animate"],

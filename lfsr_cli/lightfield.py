@@ -1,7 +1,7 @@
 """The light field and its invariants. Axes are always (row, column, y, x, channel), RGB, row 0 at the top."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -16,9 +16,12 @@ from lfsr_cli.errors import LfsrError
 
 Grid = tuple[int, int]  # rows, columns
 Size = tuple[int, int]  # height, width
-Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 from 0 to 1
+Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 with white at 1
 
 OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
+BRIGHTEST_MEDIAN = 4  # of floats with highlights above white; levels from 0 to 255 lie higher
+MANY_VIEWS = 25
+CHECKED_PIXELS = 25_000_000  # past these, a sample of the views must do to show that all are opaque
 
 
 def to_grid(value: Grid | int | str) -> Grid:
@@ -47,6 +50,11 @@ def peak_of(dtype: np.dtype[Any]) -> float:
     return float(np.iinfo(dtype).max) if dtype.kind == "u" else 1.0
 
 
+def colours_of(channels: int) -> int:
+    """1 for grey and 3 for RGB, with or without alpha."""
+    return 3 if channels > 2 else 1
+
+
 def cast(pixels: Pixels, dtype: DTypeLike) -> Pixels:
     """The same picture in another type: white stays white."""
     target = np.dtype(dtype)
@@ -69,7 +77,29 @@ def pixel_type(views: Pixels, subject: object) -> np.dtype[Any]:
         return np.dtype(np.float32)
     if low >= 0 and high <= 65535 and all((row % 1 == 0).all() for row in views):
         return np.dtype(np.uint8 if high <= 255 else np.uint16)
+    sample = views.flat[:: 1 + views.size // 10**5 | 1]
+    if views.dtype.kind == "f" and low >= -high / 2 and np.median(sample[sample > 0].tolist() or 0) <= BRIGHTEST_MEDIAN:
+        return np.dtype(np.float32)
     raise LfsrError(f"{subject} has values from {low:g} to {high:g}, so white is unknown. Scale them to 0 to 1.")
+
+
+def is_weight(planes: list[Pixels], views: int, plenoptic: bool) -> bool:
+    """Whether a last channel is something else than alpha, going by its planes in a few views across the grid.
+
+    Alpha cuts each view out. A weight is about level within a view, and falls towards the rim of the aperture.
+    """
+    if not all(plane.min() > -0.01 and plane.max() < 1.01 for plane in planes):  # such as depth
+        return True
+    fullest = max(planes, key=np.sum)
+    if (fullest == 0).mean() > 0.1:
+        return False
+    within, between = np.ptp(np.percentile(fullest, [25, 75])), np.ptp([np.median(plane) for plane in planes])
+    return plenoptic or bool(views >= MANY_VIEWS and between > within + 0.02)
+
+
+def is_stack(shape: tuple[int, ...]) -> bool:
+    """Whether an array is (views, H, W[, C]): no picture is 4 pixels wide."""
+    return (len(shape) == 3 and shape[2] > 4) or (len(shape) == 4 and shape[3] <= 4 < shape[2])
 
 
 def views_shape(shape: tuple[int, ...], grid: Grid | None, subject: object) -> tuple[int, ...]:
@@ -101,7 +131,7 @@ class LightField:
 
     grid: Grid
     size: Size
-    channels: int  # 1 or 3
+    channels: int  # grey or RGB, and one more for straight alpha
     dtype: np.dtype[Any]
     view: Callable[[int, int], Pixels] = field(repr=False)  # (row, column) -> (H, W, C); safe across threads
     source: Path | None = None
@@ -110,18 +140,54 @@ class LightField:
     layout: str = "array"  # how the views were stored
     ignored: tuple[str, ...] = ()  # files beside the views that were not read
     notes: tuple[str, ...] = ()  # what the user should know about how it was read
+    profile: bytes | None = field(default=None, repr=False)  # ICC; without one, the colours are sRGB
 
     @classmethod
     def from_array(cls, array: ArrayLike, source: Path | None = None, grid: Grid | None = None) -> "LightField":
         """Wrap a (rows, columns, H, W[, C]) array or, with its `grid`, a stack (views, H, W[, C])."""
+        return cls.of_every_channel(array, source, grid).without_false_alpha()
+
+    @classmethod
+    def of_every_channel(cls, array: ArrayLike, source: Path | None = None, grid: Grid | None = None) -> "LightField":
+        """The same, where a second or fourth channel is known to be alpha."""
         views = np.asarray(array)
         views = views.reshape(views_shape(views.shape, to_grid(grid) if grid else None, source or "the array"))
-        views = views[..., : 3 if views.shape[4] >= 3 else 1]  # a second or fourth channel is alpha, or a weight
         rows, columns, height, width, channels = views.shape
-        dtype = pixel_type(views, source or "the array")
+        dtype = pixel_type(views[..., : colours_of(channels)], source or "the array")
         return cls(
             (rows, columns), (height, width), channels, dtype, lambda r, c: np.asarray(views[r, c], dtype), source
         )
+
+    def without_false_alpha(self, plenoptic: bool = False) -> "LightField":
+        """Drop a last channel that hides nothing, or that is a Lytro decoder's weight and not transparency.
+
+        `plenoptic` says that the views come in a container which such decoders write.
+        """
+        if (colours := colours_of(self.channels)) == self.channels:
+            return self
+        places, peak = list(product(*map(range, self.grid))), peak_of(self.dtype)
+
+        def last_channels(count: int) -> Iterator[Pixels]:
+            spread = np.linspace(0, len(places) - 1, min(count, len(places))).round().astype(int)
+            return (self.view(*places[index])[..., -1] for index in spread)
+
+        planes = [cast(each[::2, ::2], np.float32) for each in last_channels(7)]
+        weight = is_weight(planes, len(places), plenoptic)
+        if not weight and any(each.min() < peak for each in last_channels(max(4, CHECKED_PIXELS // prod(self.size)))):
+            return self
+
+        def view(row: int, column: int) -> Pixels:
+            pixels = self.view(row, column)
+            if not weight and pixels[..., -1].min() < peak:
+                raise LfsrError(
+                    f"{self.source or 'the array'}: the view at row {row}, column {column} is transparent in places, "
+                    "but the others are opaque. Fill it in, or keep only the views that you need."
+                )
+            return np.ascontiguousarray(pixels[..., :colours])
+
+        unsure = weight and not is_weight(planes, len(places), False) and min(map(np.min, planes)) < 1
+        note = f"The last channel of {self.name} cuts nothing out, so it is dropped as a Lytro decoder's weight."
+        return replace(self, channels=colours, view=view, notes=self.notes + (note,) * bool(unsure))
 
     @property
     def name(self) -> str:
@@ -130,6 +196,11 @@ class LightField:
     def select(self, rows: Sequence[int], columns: Sequence[int]) -> "LightField":
         """The views at these rows and columns, in the order given."""
         return replace(self, grid=(len(rows), len(columns)), view=lambda r, c: self.view(rows[r], columns[c]))
+
+    def regridded(self, grid: Grid) -> "LightField":
+        """The same views, counted row by row, on another grid of as many."""
+        numbers = np.arange(prod(self.grid)).reshape(grid)
+        return replace(self, grid=grid, view=lambda r, c: self.view(*divmod(int(numbers[r, c]), self.grid[1])))
 
     def central(self, grid: Grid) -> "LightField":
         """The central block of views. Of 14, the central 7 are 4 to 10: a Lytro's optical axis is at 7."""
@@ -143,8 +214,11 @@ class LightField:
 
     def stream(self) -> "ViewStream":
         """Every view, row by row."""
-        views = ((row, column, self.view(row, column)) for row, column in product(*map(range, self.grid)))
-        return ViewStream(self.grid, self.size, self.channels, self.dtype, views, self.source, self.record)
+        places = list(product(*map(range, self.grid)))
+        views = ((row, column, self.view(row, column)) for row, column in places)
+        highlights = self.dtype.kind == "f" and any(self.view(*place).max() > 1.002 for place in places)
+        shape = self.grid, self.size, self.channels, self.dtype
+        return ViewStream(*shape, views, self.source, self.record, self.profile, highlights)
 
     def array(self) -> Pixels:
         """Every view, as (rows, columns, H, W, C)."""
@@ -169,9 +243,12 @@ class ViewStream:
     views: Iterable[tuple[int, int, Pixels]]  # row, column, (H, W, C)
     source: Path | None = None
     record: dict[str, Any] = field(default_factory=dict)  # complete once `views` is exhausted
+    profile: bytes | None = field(default=None, repr=False)
+    highlights: bool = False  # floats above white, which whole numbers cannot hold
 
     def collect(self) -> LightField:
         views = np.empty((*self.grid, *self.size, self.channels), self.dtype)
         for row, column, pixels in self.views:
             views[row, column] = pixels
-        return replace(LightField.from_array(views, self.source, self.grid), record=self.record)
+        shape = self.grid, self.size, self.channels, self.dtype
+        return LightField(*shape, lambda r, c: views[r, c], self.source, record=self.record, profile=self.profile)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lfsr_cli.alpha import flattened
 from lfsr_cli.lightfield import Pixels, cast, peak_of
 
 Plane = NDArray[np.float32]
@@ -27,7 +28,8 @@ def to_unit(pixels: Pixels) -> Plane:
 
 
 def luma(pixels: Pixels) -> Plane:
-    """Grey or RGB (..., 1 or 3) -> BT.601 limited-range Y (...)."""
+    """Grey or RGB (..., 1 or 3) -> BT.601 limited-range Y (...). With alpha, it is that of what shows."""
+    pixels = flattened(pixels)
     shares = np.array(LUMA_SHARES if pixels.shape[-1] == 3 else (1,), np.float32)
     return pixels.astype(np.float32) @ (shares * (LUMA_RANGE / peak_of(pixels.dtype))) + np.float32(LUMA_BLACK)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 
+from lfsr_cli.alpha import resampled
 from lfsr_cli.lightfield import LightField, Pixels, Size
 
 
@@ -17,7 +18,12 @@ def shrunk(image: Pixels, side: int) -> Pixels:
     size = size_within(image.shape[:2], side)
     if size == image.shape[:2]:
         return image
-    return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA).reshape(*size, *image.shape[2:])
+    return resized(image, size, cv2.INTER_AREA)
+
+
+def resized(image: Pixels, size: Size, interpolation: int) -> Pixels:
+    small = resampled(image, lambda pixels: cv2.resize(pixels, size[::-1], interpolation=interpolation))
+    return small.reshape(*size, *image.shape[2:])
 
 
 def shrink(field: LightField, side: int) -> LightField:

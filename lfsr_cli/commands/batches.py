@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from lfsr_cli.commands.printing import note, print_error, print_json
-from lfsr_cli.errors import listing
 
 if TYPE_CHECKING:
     from lfsr_cli.formats.batch import Work
@@ -37,7 +36,7 @@ def for_each_scene(
         return
 
     note(
-        f"{source} is a batch of {len(batch.scenes)}." + (f" Ignored: {listing(batch.ignored)}." * bool(batch.ignored))
+        f"{source} is a batch of {len(batch.scenes)}." + f" Ignored: {', '.join(batch.ignored)}." * bool(batch.ignored)
     )
     outcomes: list[formats.Outcome] = []
     started = time.monotonic()
@@ -56,6 +55,7 @@ def for_each_scene(
     failed = ", ".join(outcome.scene for outcome in outcomes if outcome.status == "failed")
     note(f"{counts['done']} done, {counts['skipped']} skipped, {counts['failed']} failed{failed and ': '}{failed}.")
     if as_json:
-        print_json({"results": [{**details, "scene": name, "status": status} for name, status, details in outcomes]})
+        results = [{**details, "scene": name, "status": status} for name, status, details in outcomes]
+        print_json({"results": results, "ignored": batch.ignored})
     if failed:
         raise typer.Exit(1)

@@ -40,7 +40,7 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Time models, stage by stage, against Qeg's published recipe."""
-    from lfsr_cli import formats
+    from lfsr_cli import files, formats
     from lfsr_cli.lightfield import as_text, dimensions
     from lfsr_cli.measure import meters, timing
     from lfsr_cli.scenes import generate_light_field
@@ -56,7 +56,7 @@ def bench(
             formats.write(generate_light_field((2, 2), (size, size))[0], path)
 
         def read() -> "Selection":
-            return select(formats.read(path, layout=layout, grid=given, order=order), asked, block)
+            return select(files.read(path, layout=layout, grid=given, order=order), asked, block)
 
         timings = []
         for engine in engines:

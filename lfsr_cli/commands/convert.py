@@ -46,6 +46,7 @@ def convert(
 ) -> None:
     """Write a light field, or a folder of them, in another format."""
     from lfsr_cli import formats
+    from lfsr_cli.arrangement import placed
 
     block = parse_grid(crop)
     reading: dict[str, Any] = {"layout": layout, "grid": parse_grid(grid), "order": order, "crop": block}
@@ -57,15 +58,13 @@ def convert(
 
     def work(source: Path, out: Path, stamp: dict[str, Any]) -> dict[str, Any]:
         formats.check_destination(out, to=to, overwrite=overwrite, source=source)
-        field, quilt = read_input(source, layout, grid, order), None
+        field, quilt = placed(read_input(source, layout, grid, order)), None
         field = field.central(block) if block else field
         if to == "quilt":
             field, plane = middle_row(
                 formats.lit_block(field), formats.DISPLAYS[settings["display"]].views, orientation
             )
             quilt = formats.Quilt(settings["display"], plane if focus is None else focus)
-        elif not field.ordered:
-            note(f"The names in {source} give no places, so its views stay in the order of their names.")
         rows, columns = field.grid
         with progress_bar("Writing") as advance:
             done = count(1)

@@ -58,6 +58,7 @@ def eval(
     from lfsr_cli.measure.evaluation import plan_rebuild, rebuild
     from lfsr_cli.measure.meters import Stopwatch
     from lfsr_cli.measure.protocol import Protocol
+    from lfsr_cli.measure.results import find_result, read_result
     from lfsr_cli.metrics import BORDER
     from lfsr_cli.visuals.report import Report, Scored
 
@@ -65,7 +66,10 @@ def eval(
     if published and orientation != "auto":
         raise typer.BadParameter("the published protocol takes the views as stored, so leave out --orientation.")
     protocol = Protocol(parse_grid(views) or (7, 7), parse_grid(given) or (2, 2), published)
-    scenes = datasets.find_scenes(paths, layout)
+    ignored: list[str] = []
+    scenes = datasets.find_scenes(paths, layout, ignored.append)
+    if ignored:
+        note(f"Ignored: {', '.join(ignored)}.")
     settings = {"device": device, "precision": precision, "chroma": chroma}
     names = models or ([] if results else ["sweep"])
     engines = options.load_engines(names, quality, published_recipe=published_recipe or published, **settings)
@@ -73,7 +77,9 @@ def eval(
         engine.check_fills(protocol.inputs, protocol.views)
     report = report_folder and Report(report_folder, inputs=[*paths, *(results or ())], overwrite=overwrite)
 
-    def candidates(scene: "Scene", truth: "LightField") -> Iterator[tuple[str, "LightField", float | None]]:
+    def candidates(
+        scene: "Scene", field: "LightField", truth: "LightField"
+    ) -> Iterator[tuple[str, "LightField", float | None]]:
         """Each model's views and seconds, then each result's views."""
         for engine in engines:
             watch = Stopwatch(engine.device)
@@ -81,14 +87,15 @@ def eval(
                 made = rebuild(plan_rebuild(truth, protocol, orientation, ideal_lens), engine, progress)
             yield engine.name, made, watch.seconds["all"]
         for folder in results or ():
-            made = datasets.read_result(datasets.find_result(folder, scene, len(scenes) == 1), truth)
+            made = read_result(find_result(folder, scene, len(scenes) == 1), field, truth, protocol)
             for text in made.notes:
                 note(text)
             yield folder.as_posix() + "/" * (folder.as_posix() in names), made, None
 
     def score_scene(scene: "Scene") -> list[Row]:
-        truth, rows, drawn = protocol.truth(read_input(scene.path, layout, grid, order)), [], {}
-        for name, made, seconds in candidates(scene, truth):
+        field = read_input(scene.path, layout, grid, order)
+        truth, rows, drawn = protocol.truth(field), [], {}
+        for name, made, seconds in candidates(scene, field, truth):
             score = protocol.score(made, truth)
             figures = {key: seconds if key == "seconds" else getattr(score, key) for key in COLUMNS}
             rows.append({"scene": scene.name, "dataset": scene.dataset, "model": name, **figures})
@@ -110,7 +117,8 @@ def eval(
             report.add_tables(*labelled(rows))
             note(f"Wrote the report to {report_folder}.")
         if as_json:
-            print_json({"protocol": protocol_name, "results": rows, "means": means(rows), "failed": failed})
+            document = {"protocol": protocol_name, "results": rows, "means": means(rows)}
+            print_json(document | {"failed": failed, "ignored": ignored})
         else:
             print_scores(rows, published)
     if failed:

@@ -10,7 +10,13 @@ from lfsr_cli.commands.options import Json
 from lfsr_cli.commands.printing import print_error, print_json, say
 from lfsr_cli.errors import LfsrError, listing
 
-LAYOUT_NAMES = {"views": "a folder of views", "macpi": "a macro-pixel image (macpi)", "mosaic": "a mosaic of views"}
+CHANNEL_NAMES = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
+LAYOUT_NAMES = {
+    "stack": "a stack of TIFF pages",
+    "views": "a folder of views",
+    "macpi": "a macro-pixel image (macpi)",
+    "mosaic": "a mosaic of views",
+}
 
 
 def info(
@@ -34,26 +40,26 @@ def info(
     results = []
     for name, path in batch.scenes.items():
         try:
-            results.append(describe(path))
+            results.append(describe(path) | {"scene": name})
         except LfsrError as error:
             print_error(error)
             results.append({"scene": name, "error": str(error)})
     if as_json:
         print_json({"layout": "batch", "results": results, "ignored": batch.ignored})
     else:
-        say(f"{source} is a batch of {len(results)}. Ignored: {listing(batch.ignored) or 'nothing'}.")
+        say(f"{source} is a batch of {len(results)}. Ignored: {', '.join(batch.ignored) or 'nothing'}.")
     if any("error" in result for result in results):
         raise typer.Exit(1)
 
 
 def print_facts(facts: dict[str, Any]) -> None:
-    unordered = "" if facts["ordered"] else "; the names give no places, so upscale finds them from the pictures"
+    unordered = "" if facts["ordered"] else "; the names give no places, so commands place the views by their parallax"
     depth = "32-bit float" if facts["depth"] == 32 else f"{facts['depth']}-bit"
     lines = {
         "layout": LAYOUT_NAMES.get(facts["layout"], facts["layout"]),
         "grid": "{}×{} (rows × columns)".format(*facts["grid"]) + unordered,
         "size": f"{facts['width']}×{facts['height']} (width × height)",
-        "depth": f"{depth} {'grey' if facts['channels'] == 1 else 'RGB'}",
+        "depth": f"{depth} {CHANNEL_NAMES[facts['channels']]}" + ", in an ICC profile" * facts["profile"],
         "lit": "all views" if facts["lit"] == facts["grid"] else "the central {}×{}".format(*facts["lit"]),
         "ignored": listing(facts["ignored"]) or "nothing",
     }

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 Input = Annotated[
     Path,
     typer.Argument(
-        metavar="INPUT", readable=False, help="A folder of views, a MacPI or mosaic, or a .npy, .mat or .h5 file."
+        metavar="INPUT",
+        readable=False,
+        help="A folder or zip of views, a MacPI, mosaic or quilt, a TIFF stack, or an array.",
     ),
 ]
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="A folder; for a one-file format, a file's name will do.")]
@@ -27,7 +29,7 @@ GridOption = Annotated[
 ]
 Order = Annotated[
     Literal["stored", "serpentine", "serpentine-columns"] | None,
-    typer.Option(help="Mend an input whose every other row, or column, runs backwards; stored skips the check."),
+    typer.Option(help="Whether every other row, or column, of views runs backwards. Found if not given."),
 ]
 Crop = Annotated[str | None, typer.Option(metavar="RxC", help="Use only this central block of the input's views.")]
 To = Annotated[
@@ -71,12 +73,16 @@ def writing_settings(to: str | None, display: str | None, focus: float | None) -
 
 
 def read_input(
-    path: Path, layout: str | None = None, grid: str | None = None, order: str | None = None
+    path: Path,
+    layout: str | None = None,
+    grid: str | None = None,
+    order: str | None = None,
+    allow_unrelated: bool = False,
 ) -> "LightField":
-    """`formats.read`, with its notes printed."""
-    from lfsr_cli import formats
+    """`lfsr.read`, with its notes printed."""
+    from lfsr_cli.files import read
 
-    field = formats.read(path, layout=layout, grid=parse_grid(grid), order=order)
+    field = read(path, layout=layout, grid=parse_grid(grid), order=order, allow_unrelated=allow_unrelated)
     for text in field.notes:
         note(text)
     return field

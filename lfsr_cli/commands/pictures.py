@@ -42,7 +42,7 @@ def opened(
     options: dict[str, Any] = {"views": parse_grid(views), "crop": parse_grid(crop), "overwrite": overwrite}
     options |= {"model": model, "quality": quality, "device": device}
     options |= {"orientation": orientation, "max_size": max_size, "allow_unrelated": allow_unrelated}
-    field = read_input(source, layout, grid, order)
+    field = read_input(source, layout, grid, order, allow_unrelated)
     with progress_bar(field.name) as progress:
         yield field, options | {"progress": progress, "note": note}
 

@@ -73,7 +73,7 @@ def upscale(
     def work(source: Path, out: Path, stamp: dict[str, Any]) -> dict[str, Any]:
         started = time.perf_counter()
         formats.check_destination(out, to=to, overwrite=overwrite, source=source)
-        field = read_input(source, layout, grid, order)
+        field = read_input(source, layout, grid, order, allow_unrelated)
         selection = Selection(usable_block(field, block)) if for_quilt else select(field, asked, block)
         with ThreadPoolExecutor(1) as pool:  # the views decode, and their rig is found, while torch imports
             planning = pool.submit(selection.plan, **shooting | {"ideal_lens": ideal_lens or for_quilt})

@@ -4,14 +4,15 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
+from os.path import commonpath
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.images import reading
-from lfsr_cli.formats.manifest import contents, is_unfinished, read_manifest
+from lfsr_cli.formats.listing import input_files, list_folder
+from lfsr_cli.formats.manifest import BY_TIMES, is_unfinished, read_manifest
 from lfsr_cli.formats.reader import check_exists
-from lfsr_cli.formats.survey import input_files, survey
+from lfsr_cli.formats.storage import archive_of, checksum, contents, is_folder, reading
 from lfsr_cli.formats.writer import FILE_SUFFIXES
 
 Stamp = dict[str, Any]  # what a result was made from, kept in its manifest
@@ -32,39 +33,58 @@ class Batch(NamedTuple):
 def find_batch(source: Path, *, layout: str | None = None, out: Path | None = None) -> Batch:
     """The scenes in a folder. None if `source` is not a batch, and so is for `read` to judge."""
     check_exists(source)
-    if not source.is_dir() or not contents(source) or is_unfinished(source) or read_manifest(source):
+    if not is_folder(source) or not contents(source) or is_unfinished(source) or read_manifest(source):
         return Batch({})
-    scenes = survey(source, layout, out).scenes
-    if not scenes or (len(scenes) == 1 and not scenes[0].is_dir()):
+    views, scenes, ignored = list_folder(source, layout, out)
+    if views or not scenes or (len(scenes) == 1 and not scenes[0].is_dir()):
         return Batch({})
     if out and not out.is_dir() and (out.exists() or out.suffix.lower() in FILE_SUFFIXES):
         raise LfsrError(f"{source} is a batch, so {out} cannot be one file. Give a folder, or one scene: {scenes[0]}.")
-    names = [scene.name if scene.is_dir() else scene.stem for scene in scenes]
-    uses = Counter(name.casefold() for name in names)
-    named = {
-        name if uses[name.casefold()] == 1 or scene.is_dir() else f"{name}_{scene.suffix[1:]}": scene
-        for name, scene in zip(names, scenes, strict=True)
-    }
-    return Batch(named, tuple(entry.name for entry in contents(source) if entry not in scenes))
+    return Batch(output_names(scenes), tuple(entry.relative_to(source).as_posix() for entry in ignored))
 
 
-def fingerprint(source: Path) -> str:
-    """Changes when any file of the input does. Sizes and times stand for the contents, which may be gigabytes."""
-    with reading(source):
-        facts = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in input_files(source)]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+def output_names(scenes: list[Path]) -> dict[str, Path]:
+    """Each scene's path below the folder that all share, without its suffix. No two differ in case alone."""
+    root = Path(commonpath([scene.absolute().parent for scene in scenes]))
+    files = {scene for scene in scenes if not is_folder(scene) or archive_of(scene) == scene}
+    names = [
+        (path.with_suffix("") if scene in files else path).as_posix()
+        for scene, path in ((scene, scene.absolute().relative_to(root)) for scene in scenes)
+    ]
+    parents = {parent.as_posix().casefold() for name in names for parent in Path(name).parents}
+    uses = Counter([*(name.casefold() for name in names), *parents])
+    named: dict[str, Path] = {}
+    taken: set[str] = set()
+    for name, scene in zip(names, scenes, strict=True):
+        name = f"{name}_{scene.suffix[1:]}" if scene in files and uses[name.casefold()] > 1 else name
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        named[name] = scene
+    return named
+
+
+def fingerprint(source: Path, layout: str | None, by_times: bool = False) -> str:
+    """Changes when any file that is read does. A copy can keep a file's size and time, so its contents count."""
+    facts = []
+    for file in input_files(source, layout):
+        with reading(file):
+            state = (file.stat().st_size, file.stat().st_mtime_ns) if by_times else checksum(file)
+        facts.append((file.name, *state))
+    return BY_TIMES * by_times + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def make_stamp(source: Path, settings: Mapping[str, Any]) -> Stamp:
     """In the form that it has after a trip through JSON, so that the two compare equal."""
-    return {"input_fingerprint": fingerprint(source), "options": json.loads(json.dumps(settings, default=str))}
+    options = json.loads(json.dumps(settings, default=str))
+    return {"input_fingerprint": fingerprint(source, settings.get("layout")), "options": options}
 
 
 def run_scene(name: str, source: Path, out: Path, work: Work, settings: Mapping[str, Any], overwrite: bool) -> Outcome:
     """Make `out/name` from one scene of a batch, unless it is there already."""
     try:
         stamp = make_stamp(source, settings)
-        if not overwrite and is_done(out / name, stamp):
+        if not overwrite and is_done(source, out / name, stamp):
             return Outcome(name, "skipped", {})
         return Outcome(name, "done", work(source, out / name, stamp))
     except LfsrError as error:
@@ -78,18 +98,21 @@ def shown(options: Mapping[str, Any], key: str) -> str:
     return "unset" if value is None else "x".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def is_done(out: Path, stamp: Stamp) -> bool:
+def is_done(source: Path, out: Path, stamp: Stamp) -> bool:
     """Whether this very result is there. Another result is neither kept in silence nor replaced unasked."""
     if is_unfinished(out) or (manifest := read_manifest(out)) is None:
         return False
     before, now = manifest.get("options") or {}, stamp["options"]
     files = [out / name for name in manifest["files"]]
+    made_from, current = str(manifest.get("input_fingerprint")), stamp["input_fingerprint"]
+    if made_from.startswith(BY_TIMES):
+        current = fingerprint(source, now.get("layout"), by_times=True)
     changed = next((key for key in {**now, **before} if before.get(key) != now.get(key)), None)
     if changed == "weights":
         cause = f"was made with other weights than {now['model']} has now"
     elif changed:
         cause = f"was made with --{changed.replace('_', '-')} {shown(before, changed)}, not {shown(now, changed)}"
-    elif manifest.get("input_fingerprint") != stamp["input_fingerprint"]:
+    elif made_from != current:
         cause = "was made from another input, or from this one before it changed"
     elif not all(map(Path.is_file, files)) or sum(file.stat().st_size for file in files) != manifest.get("bytes"):
         cause = "has lost or changed files since it was made"

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.lightfield import Grid, Pixels
+from lfsr_cli.alpha import premultiplied
+from lfsr_cli.lightfield import Grid, Pixels, colours_of
 
 SAMPLED_LINES = 192
 SMALLEST_VIEW = 12
@@ -45,7 +46,13 @@ def detect_packing(image: Pixels, lossy: bool) -> Packing | None:
 def sample_lines(image: Pixels) -> Pixels:
     """(lines, width) in grey. The lines are drawn at random, since even steps could all fall on dark views."""
     chosen = np.sort(np.random.default_rng(0).permutation(len(image))[:SAMPLED_LINES])
-    return image[chosen].mean(axis=2, dtype=np.float32)
+    return grey_of(image[chosen])
+
+
+def grey_of(pixels: Pixels) -> Pixels:
+    """(H, W) from 0 to 1. A last channel scales it, whether it is alpha or a Lytro's weight."""
+    unit = premultiplied(pixels)
+    return unit[..., : colours_of(unit.shape[2])].mean(axis=2)
 
 
 def step(lines: Pixels, lag: int) -> Pixels:

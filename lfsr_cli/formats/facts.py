@@ -7,8 +7,6 @@ from lfsr_cli.lightfield import LightField
 
 
 def describe(field: LightField) -> dict[str, Any]:
-    for column in range(min(2, field.grid[1])):  # two neighbours set off a folder's check of its order
-        field.view(0, column)
     return {
         "scene": field.name,
         "source": str(field.source),
@@ -19,6 +17,7 @@ def describe(field: LightField) -> dict[str, Any]:
         "width": field.size[1],
         "channels": field.channels,
         "depth": 8 * field.dtype.itemsize,
+        "profile": field.profile is not None,
         "lit": lit_block(field).grid,
         "ignored": field.ignored,
     }

@@ -1,174 +1,102 @@
-"""One image file <-> pixels. OpenCV decodes and encodes, since it keeps 16-bit colour; others read the headers."""
+"""One image file <-> pixels, with their depth, alpha and colour profile."""
 
-import io
-import logging
-import re
-import struct
-import warnings
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from math import prod
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
+from typing import BinaryIO, NamedTuple
 
-import cv2
 import numpy as np
-import simplejpeg
-from PIL import Image
 
+from lfsr_cli import icc
+from lfsr_cli.alpha import flattened, has_alpha, with_channels
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.codecs import avif, jpeg, netpbm, pillow, png, tiff
+from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_size
-from lfsr_cli.lightfield import Pixels, Size, cast, dimensions, pixel_type
+from lfsr_cli.formats.storage import damaged, open_file, reading
+from lfsr_cli.lightfield import Pixels, cast, dimensions, pixel_type
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
-CODECS = ("PNG", "JPEG", "BMP", "WEBP", "PPM")
-EIGHT_BIT_SUFFIXES = {".jpg", ".jpeg", ".webp", ".bmp"}
-LABEL_KEY = "lfsr"
-PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk
-MOST_PIXELS_A_BYTE = 8 * 1032  # one bit a pixel, at the best ratio that deflate can reach; only WebP packs tighter
-PPM_PEAK = re.compile(rb"P[56](?:(?:\s|#[^\n]*\n)+(\d+)){3}")
-# libjpeg also complains of sound files from some cameras: of a few bytes of padding, or of odd headers.
-JPEG_DAMAGE = re.compile(
-    r"premature end|bad \w+ code|found marker|marker type|structure|\d\d extraneous", re.IGNORECASE
-)
-JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-ENCODER_SETTINGS = {
-    ".png": [
-        *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY),
-        *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
-    ],
-    ".jpg": JPEG,
-    ".jpeg": JPEG,
-    ".webp": [cv2.IMWRITE_WEBP_QUALITY, 101],  # past 100 is lossless
+
+class Encoder(NamedTuple):
+    """What a format can hold."""
+
+    encode: Callable[[Pixels, icc.Profile], bytes]
+    deepest: type
+    alpha: bool
+    profile: bool
+    grey: bool = True
+    longest_side: int = 1_000_000
+
+
+ENCODERS = {
+    ".png": Encoder(png.encode, np.uint16, alpha=True, profile=True),
+    **dict.fromkeys((".tif", ".tiff"), Encoder(tiff.encode, np.float32, alpha=True, profile=True)),
+    **dict.fromkeys((".jpg", ".jpeg"), Encoder(jpeg.encode, np.uint8, alpha=False, profile=True, longest_side=65500)),
+    ".webp": Encoder(pillow.encode_webp, np.uint8, alpha=True, profile=True, grey=False, longest_side=16383),
+    ".bmp": Encoder(pillow.encode_bmp, np.uint8, alpha=False, profile=False),
+    **dict.fromkeys((".ppm", ".pgm"), Encoder(netpbm.encode, np.uint16, alpha=False, profile=False)),
 }
-
-Image.MAX_IMAGE_PIXELS = MAX_IMAGE_PIXELS  # Pillow's own limit is below a large MacPI
-warnings.filterwarnings("ignore", module=r"PIL\.(Image|\w+Plugin)$")  # of vast or broken files, which get an error
-logging.getLogger("tifffile").disabled = True
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a failure is reported once, by its caller
-
-
-class Header(NamedTuple):
-    size: Size  # as stored, before any EXIF rotation
-    grey: bool
-    label: str = ""  # what `with_label` put there
-    shallow_tiff: bool = False  # of 8 bits or fewer
+DECODERS = (png, jpeg, tiff, netpbm, pillow, avif)
+IMAGE_SUFFIXES = {*ENCODERS, ".avif"}
 
 
 def is_lossy(path: Path) -> bool:
-    return path.suffix.lower() in {".jpg", ".jpeg", ".webp"}
+    return path.suffix.lower() in {".jpg", ".jpeg", ".webp", ".avif"}
 
 
-def is_tiff(path: Path) -> bool:
-    return path.suffix.lower() in {".tif", ".tiff"}
-
-
-def damaged(path: Path) -> LfsrError:
-    return LfsrError(f"{path} is damaged, cut short or not what its suffix says. Copy or export it again.")
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Report whatever the system or a decoder raises as a fault of this file."""
-    try:
-        yield
-    except LfsrError:
-        raise
-    except MemoryError:
-        raise LfsrError(f"{path} does not fit in memory. Scale it down, or free some memory.") from None
-    except Image.DecompressionBombError:
-        raise LfsrError(
-            f"{path} is far past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels. Scale it down or crop it."
-        ) from None
-    except (PermissionError, FileNotFoundError) as error:
-        raise LfsrError(f"cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
-    except Exception as error:  # each decoder has its own set of exceptions for a broken file
-        raise damaged(path) from error
+def decoder_of(file: BinaryIO) -> ModuleType:
+    """By the first bytes, since a suffix is often wrong."""
+    start = file.read(64)
+    file.seek(0)
+    return next(decoder for decoder in DECODERS if decoder.SIGNATURE.match(start))
 
 
 def read_header(path: Path) -> Header:
-    if is_tiff(path):
-        return read_tiff_header(path)
-    with reading(path), Image.open(path, formats=CODECS) as image:
-        grey = image.mode != "P" and Image.getmodebase(image.mode) == "L"
-        return Header((image.height, image.width), grey, image.info.get(LABEL_KEY, ""))
-
-
-def read_tiff_header(path: Path) -> Header:
-    """Pillow does not open floats in colour. OpenCV scrambles the deep samples that are refused here."""
-    from tifffile import PHOTOMETRIC, PLANARCONFIG, TiffFile
-
-    with reading(path), TiffFile(path) as file:
-        page = file.pages.first
-    grey, deep = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE), page.bitspersample > 8
-    planar = page.samplesperpixel > 1 and page.planarconfig == PLANARCONFIG.SEPARATE
-    half = page.dtype == np.float16
-    if deep and (planar or half or page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)):
-        raise LfsrError(
-            f"{path} is a deep TIFF in separate planes, in half floats, or neither RGB nor plain grey. "
-            "Save it as a 16-bit PNG, or the views as one .npy."
-        )
-    return Header((page.imagelength, page.imagewidth), grey, shallow_tiff=not deep)
-
-
-def decode_image(path: Path, grey: bool | None = None) -> Pixels:
-    """(H, W, 1 or 3) at the file's full depth, turned as its EXIF says, without any alpha."""
-    header = read_header(path)
-    check_size(header.size, path, MAX_IMAGE_PIXELS)
-    grey = header.grey if grey is None else grey
-    with reading(path):
-        data = path.read_bytes()
-        if not is_whole(data, header.size):
-            raise damaged(path)
-        if header.shallow_tiff:  # which OpenCV would darken by its alpha, and decode past any damage
-            image = Image.open(io.BytesIO(data), formats=["TIFF"])
-            return np.atleast_3d(np.array(image.convert("L" if grey else "RGB")))
-        flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if pixels is None:
+    with reading(path), open_file(path) as file:
+        header: Header = decoder_of(file).read_header(file)
+    if 0 in header.size:
         raise damaged(path)
-    pixels = np.asarray(pixels, pixel_type(pixels, path))
-    if (stated := PPM_PEAK.match(data)) and (peak := int(stated[1])) not in (255, 65535):
-        pixels = cast(pixels.astype(np.float32) / peak, pixels.dtype)
-    return pixels[..., None] if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+    return header._replace(profile=icc.usable(header.profile, "rgb" if header.channels > 2 else "gray"))
 
 
-def is_whole(data: bytes, size: Size) -> bool:
-    """Catch a broken file before OpenCV takes memory for it, prints a complaint, or makes up the missing pixels."""
-    if not data.startswith(b"RIFF") and prod(size) > MOST_PIXELS_A_BYTE * len(data):
-        return False
-    if data.startswith(b"\x89PNG"):
-        Image.open(io.BytesIO(data), formats=["PNG"]).verify()  # raises on a wrong checksum
-    elif data.startswith(b"\xff\xd8"):
-        try:
-            simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1)
-        except ValueError as complaint:
-            return not JPEG_DAMAGE.search(str(complaint))
-    return True
+def decode_image(path: Path, header: Header | None = None) -> Pixels:
+    """(H, W, C), or (pictures, H, W, C) of a stack: at the file's full depth, and turned as its EXIF says."""
+    header = header or read_header(path)
+    check_size(header.size, path, MAX_IMAGE_PIXELS // prod(header.stack))
+    with reading(path), open_file(path) as file:
+        pixels = decoder_of(file).decode(file)
+    if pixels.shape[-3:-1] != header.size:
+        raise damaged(path)
+    pixels = with_channels(np.asarray(pixels, pixel_type(pixels, path)), header.channels)
+    return np.ascontiguousarray(turned(pixels, header.orientation))
+
+
+def turned(pixels: Pixels, orientation: int) -> Pixels:
+    """(..., H, W, C) as it is to be shown."""
+    pixels = pixels.swapaxes(-3, -2) if orientation > 4 else pixels
+    return np.flip(pixels, [(), (-2,), (-3, -2), (-3,)][(orientation - 1) % 4])
 
 
 def stored_type(dtype: np.dtype, suffix: str) -> np.dtype:
     """The type in which a file with this suffix holds such pixels."""
-    return np.dtype(np.uint8 if dtype == np.uint8 or suffix in EIGHT_BIT_SUFFIXES else np.uint16)
+    return min(dtype, np.dtype(ENCODERS[suffix].deepest), key=lambda each: each.itemsize)
 
 
-def encode_image(pixels: Pixels, suffix: str) -> bytes:
-    """Grey or RGB (H, W[, C]) -> a file's bytes, as deep as the format allows."""
-    suffix = suffix.lower()
-    if suffix not in IMAGE_SUFFIXES:
+def encode_image(pixels: Pixels, suffix: str, profile: icc.Profile = None, label: str = "") -> bytes:
+    """(H, W[, C]) -> a file's bytes. What the format cannot hold is rounded, shown against white, or made sRGB.
+
+    A PNG also keeps the `label`.
+    """
+    if (encoder := ENCODERS.get(suffix := suffix.lower())) is None:
         raise LfsrError(f"lfsr cannot write '{suffix}' images. End the name in .png, .jpg, .tif or .webp.")
-    pixels = cast(pixels, stored_type(pixels.dtype, suffix))
-    if pixels.ndim == 3 and pixels.shape[2] == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    done, data = cv2.imencode(suffix, pixels, ENCODER_SETTINGS.get(suffix, []))
-    if not done:
-        raise LfsrError(f"a {suffix} file cannot hold this {dimensions(pixels.shape[:2])} image. Use .png.")
-    return data.tobytes()
-
-
-def with_label(png: bytes, label: str) -> bytes:
-    """Add a text chunk, which OpenCV does not write."""
-    body = f"{LABEL_KEY}\0{label}".encode()
-    chunk = struct.pack(">I", len(body)) + b"tEXt" + body + struct.pack(">I", zlib.crc32(b"tEXt" + body))
-    return b"".join((png[:PNG_HEADER_BYTES], chunk, memoryview(png)[PNG_HEADER_BYTES:]))
+    pixels = np.atleast_3d(pixels)
+    if max(pixels.shape[:2]) > encoder.longest_side:
+        raise LfsrError(f"a {suffix} file cannot hold this {dimensions(pixels.shape[:2])} image. Use .tif.")
+    channels = pixels.shape[2] if encoder.grey else 3 + has_alpha(pixels)
+    if not (encoder.profile and icc.usable(profile, "rgb" if channels > 2 else "gray")):
+        pixels, profile = icc.converted(pixels, profile), None
+    pixels = with_channels(pixels, channels)
+    pixels = cast(pixels if encoder.alpha else flattened(pixels), stored_type(pixels.dtype, suffix))
+    pixels = np.ascontiguousarray(pixels)
+    return png.encode(pixels, profile, label) if suffix == ".png" else encoder.encode(pixels, profile)

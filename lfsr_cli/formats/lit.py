@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import LightField, colours_of
 
 DARK_SHARE = 0.7  # of the central view's mean level; cameras of one array differ by less
 FULLY_LIT_SHARE = 0.9  # asked of the views beside a dark rim, which the aperture cuts in part
@@ -25,4 +25,4 @@ def lit_block(field: LightField) -> LightField:
 
 
 def level(field: LightField, row: int, column: int) -> float:
-    return float(field.view(row, column)[::3, ::3].mean())
+    return float(field.view(row, column)[::3, ::3, : colours_of(field.channels)].mean())

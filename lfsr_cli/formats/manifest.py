@@ -5,10 +5,11 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.images import reading
+from lfsr_cli.formats.storage import contents, is_file, open_file, reading
 
 MANIFEST = "lightfield.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+BY_TIMES = "times:"  # marks a fingerprint of version 1
 STAGING = ".lfsr-staging"  # inside the output folder
 JOURNAL = f"{STAGING}/moving.json"  # exists only while files move into place
 
@@ -18,10 +19,10 @@ Manifest = dict[str, Any]
 def read_manifest(folder: Path) -> Manifest | None:
     """The folder's manifest; None if it has none, or only another tool's file of that name."""
     path = folder / MANIFEST
-    if not path.is_file():
+    if not is_file(path):
         return None
-    with reading(path):
-        text = path.read_bytes()
+    with reading(path), open_file(path) as file:
+        text = file.read()
     try:
         manifest = json.loads(text)
         if not isinstance(manifest, dict) or manifest.get("format") != "lfsr":
@@ -31,10 +32,26 @@ def read_manifest(folder: Path) -> Manifest | None:
         rows, columns = manifest["grid"]
         views = rows * columns if manifest["layout"] == "views" else 1
         if min(rows, columns) >= 1 and len(manifest["files"]) >= views and all(map(is_inside, manifest["files"])):
-            return manifest
+            return upgraded(manifest)
     except (ValueError, KeyError, TypeError):
         pass
     raise LfsrError(f"{path} is damaged. Delete it, and lfsr goes by the files' names.")
+
+
+def upgraded(manifest: Manifest) -> Manifest:
+    """Version 1 had no alpha, and its fingerprint was of the input's sizes and times, not of its contents."""
+    if manifest["format_version"] == 1:
+        return manifest | {"format_version": 2, "input_fingerprint": f"{BY_TIMES}{manifest.get('input_fingerprint')}"}
+    return manifest
+
+
+def listed_views(folder: Path, manifest: Manifest) -> list[Path]:
+    """The files that hold the views. They come first, row by row."""
+    rows, columns = manifest["grid"]
+    files = [folder / name for name in manifest["files"][: rows * columns if manifest["layout"] == "views" else 1]]
+    if missing := next((file for file in files if not is_file(file)), None):
+        raise LfsrError(f"{missing} is missing. Restore it, or delete {MANIFEST} to read the files that are there.")
+    return files
 
 
 def is_inside(name: str) -> bool:
@@ -47,13 +64,6 @@ def is_unfinished(folder: Path) -> bool:
     """Whether a run into this folder stopped, or is still going, and left no whole light field in it."""
     started = (folder / STAGING).exists() and not (folder / MANIFEST).exists()
     return (folder / JOURNAL).exists() or (started and not contents(folder))
-
-
-def contents(folder: Path) -> list[Path]:
-    """What a person would say is in the folder: not hidden files, nor what systems leave behind."""
-    litter = {"thumbs.db", "desktop.ini", "lost+found", "__macosx", "@eadir", "system volume information"}
-    with reading(folder):
-        return sorted(path for path in folder.iterdir() if path.name[0] not in ".$" and path.name.lower() not in litter)
 
 
 def encode_manifest(entries: Manifest) -> bytes:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from itertools import pairwise, product
 from math import isqrt
 from pathlib import Path
@@ -15,10 +16,12 @@ from lfsr_cli.lightfield import Grid
 NUMBER = re.compile(r"(?:(?<![^_ =-])-)?[0-9]+")  # a hyphen is a sign only after another separator
 GANTRY_POSITION = re.compile(r"(?<=\d)(_-?\d+\.\d+){2}_?$")
 BY_PRODUCT = re.compile(
-    r"(?<![a-z])(depth(map)?|disp(arity)?|mask|thumb(nail)?|preview|normal|conf(idence)?|objectid|epi)s?(?![a-z])"
+    r"(?<![a-z])(depth(map)?|disp(arity)?|mask|thumb(nail)?|preview|teaser|normal|conf(idence)?"
+    r"|objectid|epi)s?(?![a-z])"
 )
 CAMERA = re.compile(r"^_?(img|mvimg|dsc[a-z]?|pxl|dji|gopr|sam|mg|p)[_-]?e?\d{4}|(19|20)\d\d([-_.]?[0-3]\d){2}")
 COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)_?-?\d.*(?<![a-z])(y|r|row)_?-?\d")
+HCI = re.compile(r"input_cam\d{3}")
 JPEG_PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m")
 ROW_WORDS = {"top": 0, "upper": 0, "bottom": 2, "lower": 2}
 COLUMN_WORDS = {"left": 0, "right": 2}
@@ -32,8 +35,8 @@ class Arrangement(NamedTuple):
     """Views row by row, and what their names tell of the grid."""
 
     files: list[Path]
-    grid: Grid | None  # None where the names only count and no grid suggests itself
-    placed: bool  # the names give rows and columns, so `grid` is no guess
+    grid: Grid | None  # None where the names only count
+    placed: bool  # the names give rows and columns; otherwise `grid` is a convention, which the pictures may overrule
     ordered: bool = True
 
 
@@ -52,6 +55,10 @@ def pattern(path: Path) -> str:
 
 def natural_order(path: Path) -> tuple[list[str], str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", plain(path))], path.name
+
+
+def is_by_product(file: Path) -> bool:
+    return bool(BY_PRODUCT.search(plain(file)))
 
 
 def without_by_products(files: list[Path]) -> list[Path]:
@@ -102,6 +109,12 @@ def arrange(files: list[Path]) -> Arrangement:
     return by_place(files, pairs[-1] if pairs else [(0, 0)] * len(files))
 
 
+def is_placed(files: list[Path]) -> bool:
+    with suppress(LfsrError):
+        return len(files) > 1 and arrange(files).placed
+    return False
+
+
 def square(count: int) -> Grid | None:
     """The grid that so many views usually form."""
     side = isqrt(count)
@@ -109,7 +122,7 @@ def square(count: int) -> Grid | None:
 
 
 def photos(files: list[Path]) -> Arrangement:
-    return Arrangement(sorted(files, key=natural_order), square(len(files)), placed=False, ordered=False)
+    return Arrangement(sorted(files, key=natural_order), None, placed=False, ordered=False)
 
 
 def spoken_place(file: Path) -> Grid:
@@ -164,13 +177,13 @@ def by_count(files: list[Path], counts: tuple[int, ...], line: Grid | None) -> A
     if 0 in steps:
         return by_place(files, [(0, count) for count in counts])
     if len(set(steps)) == 1:
-        return Arrangement(files, line or square(len(files)), placed=False)
+        return Arrangement(files, square(len(files)) if HCI.fullmatch(plain(files[0])) else line, placed=False)
     columns = next(index for index, step in enumerate(steps, 1) if step != steps[0])
     rows, stride = len(files) // columns, counts[columns] - counts[0]
     lattice = tuple(counts[0] + row * stride + column * steps[0] for row in range(rows) for column in range(columns))
     # Two runs with one hole between them are more likely a lost file than two rows.
     if lattice == counts and (rows > 2 or steps[0] > 1 or stride in (10, 100, 1000)):
-        return Arrangement(files, (rows, columns), placed=True)
+        return Arrangement(files, (rows, columns), placed=len(files) > 6 or stride in (10, 100, 1000))
     if counts[0] >= 0 and 10 < counts[-1] < 100 and all(count % 10 != 9 for count in counts):
         return by_place(files, [divmod(count, 10) for count in counts])
     present = set(counts)

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.detect import Packing, detect_packing
-from lfsr_cli.formats.images import Header, decode_image, encode_image, is_lossy, read_header, stored_type, with_label
+from lfsr_cli.formats.images import decode_image, encode_image, is_lossy, read_header, stored_type
 from lfsr_cli.formats.limits import check_grid, check_size
+from lfsr_cli.formats.patterns import is_one_picture
+from lfsr_cli.formats.stored import Stored
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, as_flag, cast, dimensions
 
 PACKINGS = ("macpi", "mosaic")
 LABEL = re.compile(r"1 (macpi|mosaic) (\d+)x(\d+) in (\d+)x(\d+)")
-NAMED_AS_PACKED = re.compile(r"eslf|macpi|mosaic|_qs\d+x\d+a", re.IGNORECASE)
-LEAST_PARALLAX = 0.002  # of a view's contrast; below it the "views" are only a regular pattern, such as a chessboard
+NAMED_AS_PACKED = re.compile(r"eslf|macpi|mosaic", re.IGNORECASE)
 
 
 def as_views(image: Pixels, packing: Packing) -> Pixels:
@@ -38,9 +40,7 @@ def encode_packed(stream: ViewStream, layout: str, suffix: str) -> bytes:
     views = as_views(image, Packing(layout, stream.grid))
     for row, column, pixels in stream.views:
         views[row, column] = cast(pixels, image.dtype)
-    data = encode_image(image, suffix)
-    label = f"1 {layout} {as_flag(stream.grid)} in {as_flag(size)}"
-    return with_label(data, label) if suffix == ".png" else data
+    return encode_image(image, suffix, stream.profile, f"1 {layout} {as_flag(stream.grid)} in {as_flag(size)}")
 
 
 def labelled_packing(header: Header) -> Packing | None:
@@ -51,31 +51,41 @@ def labelled_packing(header: Header) -> Packing | None:
     return None
 
 
+def is_pattern(image: Pixels, packing: Packing) -> bool:
+    return min(packing.grid) > 1 and is_one_picture(as_views(image, packing), packing.layout == "macpi")
+
+
 def packed_axes(path: Path, image: Pixels) -> int:
     """Along how many axes this image shows a grid of views: 2 for a whole light field, 0 for one view."""
     if labelled_packing(read_header(path)):
         return 2
-    if (packing := detect_packing(image, is_lossy(path))) is None:
+    if (packing := detect_packing(image, is_lossy(path))) is None or is_pattern(image, packing):
         return 0
-    if min(packing.grid) == 1:
-        return 1
-    middle_row = as_views(image, packing)[packing.grid[0] // 2].astype(np.float32)
-    parallax = np.median(np.abs(np.diff(middle_row, axis=0)).mean(axis=(1, 2, 3)))
-    return 2 if 0 < LEAST_PARALLAX * middle_row[packing.grid[1] // 2].std() < parallax else 0
+    return 1 if min(packing.grid) == 1 else 2
 
 
-def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField:
-    image = decode_image(path)
-    labelled = labelled_packing(read_header(path))
+def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | None) -> Stored:
+    image, labelled = decode_image(path, header), labelled_packing(header)
     found = labelled or detect_packing(image, is_lossy(path))
-    certain = found is not None and (min(found.grid) > 1 or labelled is not None)
+    pattern = found is not None and not labelled and is_pattern(image, found)
+    certain = labelled is not None or (found is not None and min(found.grid) > 1 and not pattern)
     notes: tuple[str, ...] = ()
     if layout and grid:
         packing = Packing(layout, grid)
         if found and certain and found != packing:
             notes = (f"{path} is read as you say, but its pixels look like {flags(found)}.",)
-    elif found and (certain or grid) and layout in (None, found.layout) and grid in (None, found.grid):
+    elif (
+        found
+        and (certain or grid or (pattern and layout))
+        and layout in (None, found.layout)
+        and grid in (None, found.grid)
+    ):
         packing = found
+    elif found and pattern:
+        raise LfsrError(
+            f"{path} has a regular pattern, as dither or doubled pixels give, but no parallax. If it is one view, "
+            f"give a folder of two or more. If it holds them all, add {flags(found)}."
+        )
     elif found:
         raise LfsrError(f"{path}: the layout is not certain; its pixels suggest {flags(found)}. Give both flags.")
     else:
@@ -91,8 +101,16 @@ def read_packed(path: Path, layout: str | None, grid: Grid | None) -> LightField
         )
     views = as_views(image, packing)
     check_size(views.shape[2:4], f"each view of {path}")
-    field = LightField.from_array(views, path, packing.grid)
-    return replace(field, view=lambda row, column: views[row, column].copy(), layout=packing.layout, notes=notes)
+    field = replace(
+        LightField.of_every_channel(views, path, packing.grid),
+        view=lambda row, column: views[row, column].copy(),
+        layout=packing.layout,
+        notes=notes,
+        profile=header.profile,
+    )
+    if packing == labelled:
+        return Stored(field, settled=True)
+    return Stored(field.without_false_alpha(plenoptic=packing.layout == "macpi"))
 
 
 def flags(packing: Packing) -> str:

@@ -8,14 +8,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from lfsr_cli import icc
+from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.detect import Packing
+from lfsr_cli.formats.codecs.header import Header
+from lfsr_cli.formats.detect import Packing, sample_lines, tile_count
 from lfsr_cli.formats.images import decode_image, encode_image
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.packed import as_views
 from lfsr_cli.lightfield import LightField, Pixels, Size, ViewStream, as_text, cast
+from lfsr_cli.scaling import resized
 
-QUILT_TAG = re.compile(r"_qs(\d+)x(\d+)a[\d.]+$")
+QUILT_TAG = re.compile(r"(?:^|[ _.-])qs(\d+)x(\d+)(?:a(\d*\.?\d+))?", re.IGNORECASE)
+MOST_STRETCH = 4
 WIDEST_FOCUS = 0.5  # of the views' width
 
 
@@ -73,11 +78,13 @@ def encode_quilt(stream: ViewStream, quilt: Quilt, suffix: str) -> bytes:
     display = DISPLAYS[quilt.display]
     image = np.empty((display.rows * display.tile[0], display.columns * display.tile[1], 3), np.uint8)
     tiles = as_views(image, Packing("mosaic", (display.rows, display.columns)))[::-1]
+    profile = icc.usable(stream.profile, "rgb")
     for _, index, pixels in stream.views:
+        pixels = flattened(icc.converted(pixels, stream.profile, profile))
         # A point of disparity D moves left by D from the first view to the last; the window follows it.
         shift = -quilt.focus * (index / (display.views - 1) - 0.5)
         tiles[divmod(index, display.columns)] = framed(cast(pixels, np.uint8), display, shift, abs(quilt.focus))
-    return encode_image(image, suffix)
+    return encode_image(image, suffix, profile)
 
 
 def framed(view: Pixels, display: Display, shift: float, travel: float) -> Pixels:
@@ -98,14 +105,22 @@ def framed(view: Pixels, display: Display, shift: float, travel: float) -> Pixel
     )
 
 
-def read_quilt(path: Path) -> LightField:
-    """The tiles as one row of views, left to right, in the shape that they are stored."""
-    columns, rows = map(int, QUILT_TAG.findall(path.stem)[0])
+def read_quilt(path: Path, header: Header) -> LightField:
+    """The tiles as one row of views, left to right, in the shape in which the display shows them."""
+    *counts, aspect = QUILT_TAG.findall(path.stem)[-1]
+    columns, rows = map(int, counts)
     check_grid((rows, columns), path)
-    image = decode_image(path)
+    image = decode_image(path, header)
     height, width = image.shape[0] // rows, image.shape[1] // columns
-    if min(height, width) == 0:
-        raise LfsrError(f"{path} is too small for the {columns}×{rows} tiles that its name states. Check the name.")
+    stretch = float(aspect) * height / width if aspect and width else 1
+    seen = tile_count(sample_lines(image.swapaxes(0, 1))), tile_count(sample_lines(image))
+    if min(height, width) == 0 or not 1 / MOST_STRETCH < stretch < MOST_STRETCH or rows % seen[0] or columns % seen[1]:
+        raise LfsrError(f"{path} does not hold the {columns}×{rows} tiles that its name states. Check the name.")
     tiles = as_views(image[-rows * height :, : columns * width], Packing("mosaic", (rows, columns)))[::-1]
-    field = LightField.from_array(tiles, path, (rows, columns))
-    return replace(field, grid=(1, rows * columns), view=lambda _, i: tiles[divmod(i, columns)].copy(), layout="quilt")
+    field = LightField.from_array(tiles, path, (rows, columns)).regridded((1, rows * columns))
+    size = round(height / min(stretch, 1)), round(width * max(stretch, 1))  # enlarged, so that no detail is lost
+
+    def view(_: int, index: int) -> Pixels:
+        return resized(field.view(0, index), size, cv2.INTER_CUBIC)
+
+    return replace(field, size=size, view=view, layout="quilt", profile=header.profile)

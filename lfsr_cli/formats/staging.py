@@ -19,8 +19,9 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.manifest import JOURNAL, MANIFEST, STAGING, contents, is_inside, read_manifest
-from lfsr_cli.formats.survey import input_files
+from lfsr_cli.formats.listing import files_to_spare
+from lfsr_cli.formats.manifest import JOURNAL, MANIFEST, STAGING, is_inside, read_manifest
+from lfsr_cli.formats.storage import contents
 
 LOCK = ".lfsr-lock"
 
@@ -53,9 +54,9 @@ def check_space(out: Path, needed: float) -> None:
 
 def check_spares_input(targets: Iterable[Path], source: Path | None) -> None:
     existing = [target for target in targets if target.exists()]
-    if existing and source is not None and source.exists():
+    if existing and source is not None:
         # Compared by inode, which sees through links and through file systems that ignore case.
-        inputs = {identity(path) for path in (source, *input_files(source)) if path.exists()}
+        inputs = {identity(path) for path in files_to_spare(source) if path.exists()}
         for target in existing:
             if identity(target) in inputs:
                 raise LfsrError(f"{target} is the input, or part of it. Write somewhere else.")

@@ -10,14 +10,16 @@ from math import prod
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
+from lfsr_cli import icc
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, MAT_BYTES, stored_shape, write_mat, write_npy
-from lfsr_cli.formats.images import IMAGE_SUFFIXES, encode_image, stored_type
+from lfsr_cli.formats.images import ENCODERS, IMAGE_SUFFIXES, encode_image, stored_type
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_grid, check_size
 from lfsr_cli.formats.manifest import MANIFEST, encode_manifest
 from lfsr_cli.formats.packed import PACKINGS, encode_packed, packed_size
 from lfsr_cli.formats.quilt import DISPLAYS, Quilt, encode_quilt
-from lfsr_cli.formats.reader import Source, as_field
 from lfsr_cli.formats.staging import (
     check_file_destination,
     check_folder_destination,
@@ -25,9 +27,9 @@ from lfsr_cli.formats.staging import (
     staged_file,
     staged_folder,
 )
-from lfsr_cli.lightfield import LightField, Pixels, ViewStream, scene_name
+from lfsr_cli.lightfield import LightField, Pixels, ViewStream, colours_of, scene_name
 
-ENCODERS = min(8, os.cpu_count() or 1)
+THREADS = min(8, os.cpu_count() or 1)
 QUEUED_BYTES = 96 * 2**20  # of views waiting to be encoded
 
 
@@ -48,7 +50,7 @@ FORMATS = {
     "mat": Format("mat", ".mat", 1.0),
     "quilt": Format("quilt", ".png", 0.6),
 }
-FILE_SUFFIXES = {*IMAGE_SUFFIXES, *ARRAY_SUFFIXES, ".gif", ".mp4", ".html", ".pfm"}  # never meant as a folder
+FILE_SUFFIXES = {*IMAGE_SUFFIXES, *ARRAY_SUFFIXES, ".gif", ".mp4", ".html", ".pfm", ".zip"}  # never meant as a folder
 ALIASES = {"views": "png", "jpg": "jpeg", "tif": "tiff"}
 
 
@@ -59,7 +61,7 @@ class Written(NamedTuple):
 
 
 def write(
-    field: Source | ViewStream,
+    field: LightField | ViewStream,
     out: str | os.PathLike[str],
     *,
     to: str | None = None,
@@ -71,17 +73,21 @@ def write(
 ) -> Written:
     """Write a folder with `lightfield.json`, or one bare file if `out` has the suffix of a one-file format.
 
-    `to` is a key of `FORMATS`; views as PNG by default. The destination is checked before the first view is taken.
+    `to` is a key of `FORMATS`; by default views as PNG, or as TIFF if they have highlights above white.
+    The destination is checked before the first view is taken.
     For a folder, `extras` gives more images by relative name once all views are in, and `stamp` is kept in the
     manifest. `progress` is called after each view.
     """
     out, quilt = Path(out).expanduser(), quilt or Quilt()
     form, bare = choose_format(out, to)
-    field = field if isinstance(field, ViewStream) else as_field(field)
     stream = field.stream() if isinstance(field, LightField) else field
+    notes = []
+    if stream.highlights and to is None and not bare:
+        form, notes = FORMATS["tiff"], ["The views have highlights above white, so they are written as float TIFF."]
     check_fits(stream, out, form, quilt)
+    notes += losses(stream, form)
     stream = replace(stream, views=verified(stream, progress))
-    notes = depth_notes(stream, form)
+    stream = stream if form.suffix in ENCODERS else in_srgb(stream)
     if bare:
         path = out.with_name(quilt.file_name(out.stem, out.suffix)) if form.layout == "quilt" else out
         check_file_destination(path, overwrite=overwrite, source=stream.source)
@@ -98,14 +104,14 @@ def write(
                 write_whole(stream, file, form, quilt)
         for name, pixels in (extras() if extras else {}).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            save_image(folder / name, pixels)
+            save_image(folder / name, pixels, stream.profile)
             names.append(name)
         entries = {
             **stream.record,
             **(stamp or {}),
             "layout": form.layout,
             "grid": stream.grid,
-            "channels": stream.channels,
+            "channels": stream.channels if holds_alpha(form) else colours_of(stream.channels),
             "ordered": not isinstance(field, LightField) or field.ordered,
             "source": stream.source.resolve().name if stream.source else None,
             "bytes": sum((folder / name).stat().st_size for name in names),
@@ -132,7 +138,7 @@ def choose_format(out: Path, to: str | None) -> tuple[Format, bool]:
         raise LfsrError(f"there is no format '{to}'. Choose from {', '.join(FORMATS)}.")
     if suffix not in FILE_SUFFIXES:
         return form, False
-    if form.layout != "views" and (suffix == form.suffix or {suffix, form.suffix} <= IMAGE_SUFFIXES):
+    if form.layout != "views" and (suffix == form.suffix or {suffix, form.suffix} <= ENCODERS.keys()):
         return form._replace(suffix=suffix), True
     remedy = "Give a folder, or add --to macpi or --to mosaic" if form.layout == "views" else f"End it in {form.suffix}"
     raise LfsrError(f"{out} is named as a {suffix} file, which --to {to} does not write. {remedy}.")
@@ -152,14 +158,30 @@ def check_fits(stream: ViewStream, out: Path, form: Format, quilt: Quilt) -> Non
 
 
 def held_type(stream: ViewStream, form: Format) -> Any:
-    return stored_type(stream.dtype, form.suffix) if form.suffix in IMAGE_SUFFIXES else stream.dtype
+    return stored_type(stream.dtype, form.suffix) if form.suffix in ENCODERS else stream.dtype
 
 
-def depth_notes(stream: ViewStream, form: Format) -> list[str]:
-    if (held := held_type(stream, form)) == stream.dtype or form.layout == "quilt":
-        return []
-    exact = "npy" if stream.dtype.kind == "f" else "png"
-    return [f"{form.suffix} holds {8 * held.itemsize} bits, so the views are rounded; --to {exact} keeps them exactly."]
+def holds_alpha(form: Format) -> bool:
+    return form.layout != "quilt" and (form.suffix not in ENCODERS or ENCODERS[form.suffix].alpha)
+
+
+def losses(stream: ViewStream, form: Format) -> list[str]:
+    """What the format that the user chose cannot hold."""
+    notes, held = [], np.dtype(np.uint8) if form.layout == "quilt" else held_type(stream, form)
+    if stream.highlights and held.kind != "f":
+        notes.append(f"{form.suffix} holds nothing above white, so highlights are clipped; --to tiff keeps them.")
+    elif held != stream.dtype and form.layout != "quilt":
+        notes.append(f"{form.suffix} holds {8 * held.itemsize} bits, so the views are rounded; --to tiff keeps them.")
+    if stream.channels in (2, 4) and not holds_alpha(form):
+        notes.append("This format has no transparency, so the views are shown against white; --to png keeps it.")
+    if not (form.suffix in ENCODERS and ENCODERS[form.suffix].profile) and not icc.same_colours(stream.profile, None):
+        notes.append(f"{form.suffix} holds no colour profile, so the views are converted to sRGB; --to png keeps it.")
+    return notes
+
+
+def in_srgb(stream: ViewStream) -> ViewStream:
+    views = ((row, column, icc.converted(pixels, stream.profile)) for row, column, pixels in stream.views)
+    return replace(stream, views=views, profile=None)
 
 
 def verified(stream: ViewStream, progress: Callable[[], object] | None) -> Iterator[tuple[int, int, Pixels]]:
@@ -184,18 +206,18 @@ def file_names(stream: ViewStream, form: Format, quilt: Quilt) -> list[str]:
     return [(form.layout if form.layout in PACKINGS else "lightfield") + form.suffix]
 
 
-def save_image(path: Path, pixels: Pixels) -> None:
-    path.write_bytes(encode_image(pixels, path.suffix))
+def save_image(path: Path, pixels: Pixels, profile: icc.Profile) -> None:
+    path.write_bytes(encode_image(pixels, path.suffix, profile))
 
 
 def write_views(stream: ViewStream, paths: list[Path]) -> None:
     """Encode on other threads while the next views are made. The short queue keeps memory level."""
     view_bytes = prod(stored_shape(stream)[2:]) * stream.dtype.itemsize
-    longest = max(1, min(4 * ENCODERS, QUEUED_BYTES // view_bytes))
+    longest = max(1, min(4 * THREADS, QUEUED_BYTES // view_bytes))
     queue: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(ENCODERS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         for row, column, pixels in stream.views:
-            queue.append(pool.submit(save_image, paths[row * stream.grid[1] + column], pixels))
+            queue.append(pool.submit(save_image, paths[row * stream.grid[1] + column], pixels, stream.profile))
             if len(queue) > longest:
                 queue.popleft().result()
         for saved in queue:

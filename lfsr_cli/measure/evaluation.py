@@ -1,5 +1,6 @@
 """Running a model through the protocol."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from lfsr_cli.lightfield import LightField
@@ -27,7 +28,7 @@ def rebuild(plan: Plan, engine: Engine, progress: Progress | None = None) -> Lig
     """The planned views as the model gives them, before they are rounded and clipped to a file's range."""
     made = carry_out(plan, engine, progress, exact=True)
     views = {(row, column): pixels for row, column, pixels in made.views}
-    return LightField(made.grid, made.size, made.channels, made.dtype, lambda r, c: views[r, c], made.source)
+    return replace(plan.rig.field, grid=made.grid, dtype=made.dtype, view=lambda r, c: views[r, c])
 
 
 def luma_psnr(model: Model, field: LightField, precision: str = "auto") -> float:

@@ -1,12 +1,13 @@
 """The papers' experiment: which views are given, and how the rest are scored against the real ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
 from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, luma, psnr, ssim, to_unit, without_border
@@ -57,19 +58,20 @@ class Protocol:
                 f"{field.source or field.name} has views of {dimensions(field.size)}, and scoring drops a "
                 f"{BORDER} px border. Give views of at least {SMALLEST_SIDE} px a side."
             )
-        return LightField.from_array(field.central(self.views).array(), field.source, self.views)
+        views = (block := field.central(self.views)).array()
+        return replace(block, view=lambda row, column: views[row, column])
 
     def score(self, result: LightField, truth: LightField) -> Score:
         by_view = np.full(self.views, np.nan)
         similarities, colour_scores = [], []
         errors: dict[Grid, Plane] = {}
         for place in self.places:
-            ours, real = without_border(result.view(*place)), without_border(truth.view(*place))
+            ours, real = (flattened(without_border(each.view(*place))) for each in (result, truth))
             ours_y, real_y = luma(ours), luma(real)
             by_view[place], errors[place] = psnr(ours_y, real_y), ours_y - real_y
             similarities.append(ssim(ours_y, real_y, 2 if self.published else 1))
-            if result.channels == truth.channels == 3:
-                colour_scores.append(psnr(to_unit(ours).clip(0, 1), real))
+            if min(result.channels, truth.channels) >= 3:
+                colour_scores.append(psnr(to_unit(ours).clip(0, max(1, to_unit(real).max())), real))
         rgb = fmean(colour_scores) if colour_scores else None
         return Score(float(np.nanmean(by_view)), fmean(similarities), rgb, self._angular_psnr(errors), by_view)
 

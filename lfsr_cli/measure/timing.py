@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from lfsr_cli import formats
+from lfsr_cli.alpha import flattened
 from lfsr_cli.lightfield import Grid, Size
 from lfsr_cli.measure.meters import PeakMemory, Stopwatch
 from lfsr_cli.metrics import LUMA_SHARES
@@ -62,8 +63,8 @@ def time_model(
     with stages("read"):
         selection = read()
         pixels = selection.inputs.array()
-    if grey and pixels.shape[-1] == 3:
-        pixels = (pixels @ np.array(LUMA_SHARES, np.float32)).astype(pixels.dtype)[..., None]
+    if grey and pixels.shape[-1] >= 3:
+        pixels = (flattened(pixels) @ np.array(LUMA_SHARES, np.float32)).astype(pixels.dtype)[..., None]
     in_memory = replace(selection.inputs, channels=pixels.shape[-1], view=lambda row, column: pixels[row, column])
     selection = Selection(in_memory, selection.views)
     with PeakMemory(engine.device) as peak:

@@ -19,7 +19,6 @@ from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.migrations import upgraded
 
 FORMAT_VERSION = 3
-# Those that make weights. The others, such as `eye`, would import the compiler to run on the meta device.
 ALLOCATORS = {torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn}
 SPARE_NUMBERS = 2**24  # for tables and scratch tensors, and so that a near miss gets `check_fit`'s exact message
 TENSOR_COST = 2**12  # in numbers, so that countless tiny layers run out too
@@ -115,7 +114,8 @@ class SizeGuard(TorchFunctionMode):
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if func in ALLOCATORS:
-            self.left -= func(*args, **kwargs | {"device": "meta"}).numel() + TENSOR_COST
+            shape = [kwargs["size"]] if "size" in kwargs else args[:1] if func is torch.full else args
+            self.left -= torch.empty(*shape, device="meta").numel() + TENSOR_COST
             if self.left < 0:
                 raise LfsrError(f"{self.source} declares a far larger network than its tensors fill. Copy it again.")
         return func(*args, **kwargs)

@@ -1,10 +1,12 @@
 """Warps a view into a common frame, and changes its exposure and white balance."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
 
+from lfsr_cli.alpha import resampled
 from lfsr_cli.lightfield import Pixels, Size, peak_of
 from lfsr_cli.rig.parallax import regress, translation, trust, warped
 from lfsr_cli.rig.tracking import Floats, patches_at
@@ -35,8 +37,8 @@ def warp_view(view: Pixels, warp: Floats, box: Box, interpolation: int = cv2.INT
     if np.allclose(warp, np.eye(3), rtol=0, atol=1e-9):
         return view[top : top + height, left : left + width]
     into_box = translation(np.array([-left, -top], float)) @ warp
-    result = cv2.warpPerspective(view, into_box, (width, height), flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
-    return result.reshape(height, width, *view.shape[2:])
+    move = partial(cv2.warpPerspective, M=into_box, dsize=(width, height), flags=interpolation)
+    return resampled(view, partial(move, borderMode=cv2.BORDER_REPLICATE)).reshape(height, width, *view.shape[2:])
 
 
 def colours_at(view: Pixels, points: Floats) -> Floats:

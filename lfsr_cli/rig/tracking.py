@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lfsr_cli.alpha import flattened
 from lfsr_cli.lightfield import Pixels
 from lfsr_cli.scaling import shrunk
 
@@ -26,7 +27,7 @@ EASY_SHARE, HARD_SHARE = 0.6, 0.25  # of the points; with fewer found, costlier 
 
 def grey_of(view: Pixels, side: int) -> Floats:
     """A view (H, W, C) -> a small grey copy of zero mean and unit variance, so that exposure does not matter."""
-    small = np.nan_to_num(shrunk(view, side).astype(np.float32))
+    small = np.nan_to_num(flattened(shrunk(view, side)).astype(np.float32))
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if small.shape[2] == 3 else small[..., 0]
     grey = grey - grey.mean()
     return grey / (grey.std() + 1e-6)

@@ -1,20 +1,42 @@
 """The one wrapper around every model: it pads, tiles, picks the precision, clamps and crops."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.lightfield import LightField
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.lightfield import LightField, colours_of
+from lfsr_cli.models.interface import Cameras, Rendering, Window
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.warp import follow
 from lfsr_cli.rig import Cell
-from lfsr_cli.synthesis.colour import bicubic_across_views, store_pixels, to_planes
+from lfsr_cli.synthesis.colour import Levels, bicubic_across_views, store_pixels, to_planes
 from lfsr_cli.synthesis.device import upload
 from lfsr_cli.synthesis.engine import Engine
 from lfsr_cli.synthesis.tiles import Tile, cut_tiles, round_up
+
+
+class Planes(NamedTuple):
+    """A tile of T target views."""
+
+    luma: Tensor  # (T, h, w)
+    chroma: Tensor | None  # (T, 2, h, w)
+    alpha: Tensor | None  # (T, h, w)
+
+
+class Layer:
+    """A plane (4, H, W) from 0 to 1 that must move as the luma does: along its flows, or else through the model."""
+
+    def __init__(self, corners: Tensor, cameras: Cameras, engine: Engine, sampling: str) -> None:
+        self.model, self.sampling = engine.model, sampling
+        self.state = corners[:, None] if self.model.has_geometry else self.model.prepare(corners, cameras)
+
+    def render(self, rendering: Rendering, targets: Tensor, tile: Tile) -> Tensor:
+        if self.model.has_geometry:
+            return _followed(self.state, rendering, tile, self.sampling)[:, 0]
+        return tile.kept_of_seen.crop(self.model.render(self.state, targets, tile.seen).luma).float()
 
 
 class PreparedCell:
@@ -22,16 +44,24 @@ class PreparedCell:
 
     @torch.inference_mode()
     def __init__(self, field: LightField, cell: Cell, engine: Engine, *, for_depth: bool = False) -> None:
-        self.engine, self.size = engine, field.size
+        self.engine, self.size, colours = engine, field.size, colours_of(field.channels)
         with engine.stage("colour"):
+            self.levels = Levels.of(field.view(*at) for at in cell.places) if field.dtype.kind == "f" else Levels()
             luma = self._planes(field, cell, slice(0, 1))[:, 0]
+            luma, highlights = self.levels.split(luma) if self.levels.brightest > 1 else (luma, None)
         with engine.stage("match"), autocast(engine.device, engine.precision):
             positions, offsets = upload(cell.positions, engine.device), upload(cell.offsets, engine.device)
-            prepare = engine.model.prepare_depth if for_depth else engine.model.prepare
-            self.state = prepare(luma, Cameras(positions, offsets, cell.aberration))
-        del luma  # a model that keeps its own copy should not pay for two
+            cameras = Cameras(positions, offsets, cell.aberration)
+            self.state = (engine.model.prepare_depth if for_depth else engine.model.prepare)(luma, cameras)
+            del luma  # a model that keeps its own copy should not pay for two
+            # A cubic would ring around a glint that is a hundred times brighter than its surroundings.
+            self.highlights = None if highlights is None else Layer(highlights, cameras, engine, "bilinear")
+            self.alpha = None
+            if field.channels > colours:
+                alpha = self._planes(field, cell, slice(colours, colours + 1))[:, 0]
+                self.alpha = Layer(alpha, cameras, engine, "bicubic")
         with engine.stage("colour"):  # only now, since memory peaks while matching
-            self.chroma = self._planes(field, cell, slice(1, 3)) if field.channels == 3 else None
+            self.chroma = self._planes(field, cell, slice(1, 3)) if colours == 3 else None
 
     def _planes(self, field: LightField, cell: Cell, wanted: slice) -> Tensor:
         """Some of the corners' planes (4, C, H, W), padded as the model needs."""
@@ -43,19 +73,28 @@ class PreparedCell:
             planes[corner] = F.pad(to_planes(upload(field.view(*place), device))[wanted], padding, "replicate")
         return planes
 
-    def render(self, targets: Tensor, tile: Tile) -> tuple[Tensor, Tensor | None]:
-        """Targets (T, 2) -> the luma (T, h, w) and any chroma (T, 2, h, w) that a tile keeps."""
-        engine, kept = self.engine, tile.kept_of_seen
+    def render(self, targets: Tensor, tile: Tile) -> Planes:
+        """Targets (T, 2) -> the part of their views that a tile keeps."""
+        engine = self.engine
         with engine.stage("render"), autocast(engine.device, engine.precision):
             rendering = engine.model.render(self.state, targets, tile.seen)
-            luma = kept.crop(rendering.luma).float()
+            luma = tile.kept_of_seen.crop(rendering.luma).float()
+            if self.highlights:
+                luma = self.levels.joined(luma, self.highlights.render(rendering, targets, tile))
+            alpha = self.alpha.render(rendering, targets, tile) if self.alpha else None
         if self.chroma is None:
-            return luma, None
+            return Planes(luma, None, alpha)
         with engine.stage("colour"):
             if engine.chroma == "bicubic" or rendering.grids is None or rendering.weights is None:
-                return luma, bicubic_across_views(tile.kept.crop(self.chroma), targets)
-            grids, weights = _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float()
-            return luma, follow(self.chroma, grids, weights, engine.model.chroma_sampling)
+                return Planes(luma, bicubic_across_views(tile.kept.crop(self.chroma), targets), alpha)
+            return Planes(luma, _followed(self.chroma, rendering, tile, engine.model.chroma_sampling), alpha)
+
+
+def _followed(planes: Tensor, rendering: Rendering, tile: Tile, sampling: str) -> Tensor:
+    """The corners' planes (4, C, H, W), warped and blended as the luma was -> (T, C, h, w)."""
+    assert rendering.grids is not None and rendering.weights is not None, "a model with geometry gives both"
+    kept = tile.kept_of_seen
+    return follow(planes, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float(), sampling)
 
 
 @torch.inference_mode()
@@ -66,12 +105,13 @@ def render_batch(cells: Sequence[PreparedCell], targets: Tensor, out: Tensor, cl
     """
     engine = cells[0].engine
     checksum = torch.zeros((), device=out.device)
+    levels = Levels(min(cell.levels.darkest for cell in cells), max(cell.levels.brightest for cell in cells))
     for tile in cut_tiles(cells[0].size, engine.tile, engine.model.halo, engine.model.multiple):
-        lumas, chromas = zip(*(cell.render(own, tile) for cell, own in zip(cells, targets, strict=True)), strict=True)
+        lumas, *others = zip(*(cell.render(own, tile) for cell, own in zip(cells, targets, strict=True)), strict=True)
         with engine.stage("colour"):
-            luma, chroma = _mean(lumas), None if chromas[0] is None else _mean(chromas)
+            luma, (chroma, alpha) = _mean(lumas), (None if planes[0] is None else _mean(planes) for planes in others)
             checksum += luma.sum()
-            store_pixels(luma, chroma, _crop_pixels(out, tile.kept), clip)
+            store_pixels(luma, chroma, _crop_pixels(out, tile.kept), clip, alpha, levels)
     return checksum
 
 

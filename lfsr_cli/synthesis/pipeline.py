@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats import Source, as_field
+from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
 from lfsr_cli.metrics import luma, psnr, without_border
 from lfsr_cli.models.interface import Model
@@ -42,7 +42,7 @@ def stream(
     **settings: Any,
 ) -> ViewStream:
     """A denser light field whose views are made as they are consumed. `settings` are those of `Engine.load`."""
-    selection = select(as_field(field), views, crop)
+    selection = select(as_field(field, allow_unrelated), views, crop)
     if isinstance(model, Engine) and settings:
         raise TypeError(f"an Engine has its own {', '.join(settings)}")
     engine = model if isinstance(model, Engine) else Engine.load(model, **settings)
@@ -90,7 +90,7 @@ def _stream_of(
     field = rig.field
     record = {"model": engine.name, "settings": engine.settings, "rig": rig.record, "notes": list(rig.notes)}
     dtype = np.dtype(np.float32) if exact else field.dtype
-    return ViewStream(grid, field.size, field.channels, dtype, views(), field.source, record)
+    return replace(field.stream(), grid=grid, dtype=dtype, views=views(), record=record)
 
 
 def _scored(made: ViewStream, truth: LightField) -> Iterator[tuple[int, int, Pixels]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from lfsr_cli import formats
+from lfsr_cli import files
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField, as_text, dimensions, scene_name
 from lfsr_cli.measure.datasets import find_scenes
@@ -23,7 +23,7 @@ def named_scenes(folders: Sequence[Path]) -> dict[str, LightField]:
     scenes: dict[str, LightField] = {}
     for scene in find_scenes(list(folders)):
         name = scene_name(scene.path)  # never the path, which would travel in the checkpoint
-        scenes[f"{name} ({len(scenes) + 1})" if name in scenes else name] = formats.read(scene.path)
+        scenes[f"{name} ({len(scenes) + 1})" if name in scenes else name] = files.read(scene.path)
     return scenes
 
 

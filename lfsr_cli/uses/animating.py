@@ -8,12 +8,12 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Pixels
+from lfsr_cli.files import Source, as_field
+from lfsr_cli.lightfield import Pixels, cast
 from lfsr_cli.uses.checks import check_range, destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.animation import PATHS, camera_path, encode_animation, views_between
 from lfsr_cli.visuals.disparity import rough_disparity
-from lfsr_cli.visuals.pixels import to_screen
 
 LONGEST_SIDE = 1920
 MAX_FRAMES = 600
@@ -21,7 +21,7 @@ MAX_FPS = 50  # browsers slow a faster GIF down to 10
 
 
 def animate(
-    field: formats.Source,
+    field: Source,
     out: Path | str,
     *,
     path: str = "orbit",
@@ -34,7 +34,7 @@ def animate(
 
     The options are the fields of `Subject`.
     """
-    field = formats.as_field(field)
+    field = as_field(field, options.get("allow_unrelated", False))
     file = destination(out, (".webp", ".gif", ".mp4"), overwrite, field)
     if path not in PATHS:
         raise LfsrError(f"there is no path '{path}'. Choose {' or '.join(PATHS)}.")
@@ -50,6 +50,6 @@ def animate(
         views = enumerate(views_between(posed, rough_disparity(posed), points))
     else:
         views = subject.render(points)
-    screens = {index: to_screen(view) for index, view in views}
+    screens = {index: cast(view, np.uint8) for index, view in views}
     loop = [screens[index] for index in order.ravel().tolist()]
-    formats.save_file(file, encode_animation(loop, file.suffix.lower(), fps), overwrite=overwrite)
+    formats.save_file(file, encode_animation(loop, file.suffix.lower(), fps, field.profile), overwrite=overwrite)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import Pixels
 from lfsr_cli.uses.checks import check_range, destination
 from lfsr_cli.uses.subject import Subject
@@ -18,7 +19,7 @@ MAX_STACK = 100
 
 
 def refocus(
-    field: formats.Source,
+    field: Source,
     out: Path | str | None = None,
     *,
     disparity: float | None = None,
@@ -31,7 +32,7 @@ def refocus(
 
     `aperture` runs from 0, one view, to 1, all of them. The options are the fields of `Subject`.
     """
-    field = formats.as_field(field)
+    field = as_field(field, options.get("allow_unrelated", False))
     path = None if out is None else destination(out, SUFFIXES, overwrite, field)
     check_range("--aperture", aperture, 0, 1)
     if disparity is not None:
@@ -49,12 +50,12 @@ def refocus(
         subject.note(f"pixel {x},{y} has disparity {disparity:.2f}")
     (picture,) = focus_on(posed, [disparity], aperture)
     if path:
-        formats.save_file(path, formats.encode_image(picture, path.suffix), overwrite=overwrite)
+        formats.save_file(path, formats.encode_image(picture, path.suffix, field.profile), overwrite=overwrite)
     return picture
 
 
 def focal_stack(
-    field: formats.Source,
+    field: Source,
     out: Path | str | None = None,
     *,
     count: int = 9,
@@ -66,7 +67,7 @@ def focal_stack(
 
     An `out` of `stack.png` stands for `stack_00.png`, `stack_01.png` and so on.
     """
-    field = formats.as_field(field)
+    field = as_field(field, options.get("allow_unrelated", False))
     check_range("--stack", count, 2, MAX_STACK)
     check_range("--aperture", aperture, 0, 1)
     paths = [] if out is None else [destination(path, SUFFIXES, overwrite, field) for path in _numbered(out, count)]
@@ -77,7 +78,7 @@ def focal_stack(
     disparities = np.linspace(*disparity_range(rough_disparity(posed)), count).tolist()
     stack = list(zip(disparities, focus_on(posed, disparities, aperture), strict=True))
     for path, (disparity, picture) in zip(paths, stack, strict=False):
-        formats.save_file(path, formats.encode_image(picture, path.suffix), overwrite=overwrite)
+        formats.save_file(path, formats.encode_image(picture, path.suffix, field.profile), overwrite=overwrite)
         subject.note(f"{path}: disparity {disparity:.2f}")
     return stack
 

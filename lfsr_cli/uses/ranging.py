@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli import formats
+from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import as_text
 from lfsr_cli.rig.shape import Shape
 from lfsr_cli.synthesis import disparity_map
@@ -21,7 +22,7 @@ AGREEMENT = 1.0  # pixels across the whole grid, within which two estimates are 
 
 
 def depth(
-    field: formats.Source,
+    field: Source,
     out: Path | str | None = None,
     *,
     picture: Path | str | None = None,
@@ -32,7 +33,7 @@ def depth(
 
     `out` is a PFM file, and `picture` a colour figure with a scale. The options are the fields of `Subject`.
     """
-    field = formats.as_field(field)
+    field = as_field(field, options.get("allow_unrelated", False))
     path = None if out is None else destination(out, (".pfm",), overwrite, field)
     figure = None if picture is None else destination(picture, FIGURE_SUFFIXES, overwrite, field)
     subject = Subject(field, **options)

@@ -1,7 +1,7 @@
 """A light field as the pictures need it: upright, with its cameras' places, and dense."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lfsr_cli import formats
-from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream, as_text, to_grid
+from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, to_grid
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
 from lfsr_cli.synthesis.plan import usable_block
@@ -96,7 +96,7 @@ class Subject:
             self.engine.check_fills(field.grid, self.grid)
             self.note(f"filling {as_text(field.grid)} views to {as_text(self.grid)} with {self.engine.name}")
             views = ((*divmod(at, self.grid[1]), view) for at, view in self.render(grids.viewpoints_of(self.grid)))
-            field = ViewStream(self.grid, field.size, field.channels, field.dtype, views, field.source).collect()
+            field = replace(field.stream(), grid=self.grid, views=views).collect()
         positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())
         return PosedField(field, positions / _step(positions), offsets)
 

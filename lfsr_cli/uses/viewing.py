@@ -6,24 +6,27 @@ from typing import Any
 
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import dimensions
 from lfsr_cli.scaling import shrink
 from lfsr_cli.synthesis.grids import default_grid
 from lfsr_cli.uses.checks import destination, matching_views
 from lfsr_cli.uses.subject import Subject
+from lfsr_cli.visuals.pixels import for_screen
 from lfsr_cli.visuals.viewer import longest_side_for, viewer_page
 
 
 def view(
-    field: formats.Source,
+    field: Source,
     out: Path | str,
     *,
-    reference: formats.Source | None = None,
+    reference: Source | None = None,
     overwrite: bool = False,
     **options: Any,
 ) -> None:
     """Write one web page that shows the light field offline. The options are the fields of `Subject`."""
-    field, reference = formats.as_field(field), None if reference is None else formats.as_field(reference)
+    field, reference = as_field(field), None if reference is None else as_field(reference)
+    field, reference = for_screen(field), reference and for_screen(reference)
     path = destination(out, (".html", ".htm"), overwrite, field, reference)
     subject = Subject(field, **options)
     grid = subject.views or default_grid(subject.inputs.grid)

@@ -9,8 +9,9 @@ import imageio.v3 as iio
 import numpy as np
 from PIL import Image
 
-from lfsr_cli.lightfield import Grid, Pixels
-from lfsr_cli.metrics import to_unit
+from lfsr_cli import icc
+from lfsr_cli.alpha import has_alpha, premultiplied, unpremultiplied, with_channels
+from lfsr_cli.lightfield import Grid, Pixels, cast
 from lfsr_cli.visuals.pixels import Floats, resample, to_screen
 from lfsr_cli.visuals.posed import PosedField
 
@@ -38,7 +39,7 @@ def camera_path(path: str, frames: int, grid: Grid) -> Floats:
 def views_between(posed: PosedField, disparity: Floats, points: Floats) -> Iterator[Pixels]:
     """Views at `camera_path` points, each blended from its nearest four along the central view's disparity."""
     grid = np.array(posed.field.grid)
-    view = lru_cache(8)(lambda place: to_unit(posed.field.view(*place)))
+    view = lru_cache(8)(lambda place: premultiplied(posed.field.view(*place)))
     for point in points * (grid - 1):
         nearest = set(
             product(*zip(np.floor(point).astype(int).tolist(), np.ceil(point).astype(int).tolist(), strict=True))
@@ -51,12 +52,14 @@ def views_between(posed: PosedField, disparity: Floats, points: Floats) -> Itera
         for place, share in shares.items():
             step, drift = posed.positions[place] - position, posed.offsets[place] - offset
             frame += share * resample(view(place), drift[0] - here * step[0], drift[1] - here * step[1])
-        yield frame
+        yield unpremultiplied(frame)
 
 
-def encode_animation(frames: Sequence[Pixels], suffix: str, fps: int) -> bytes:
-    """An endless loop, but for MP4, which leaves looping to the player."""
-    screens = [to_screen(frame) for frame in frames]
+def encode_animation(frames: Sequence[Pixels], suffix: str, fps: int, profile: icc.Profile = None) -> bytes:
+    """An endless loop, but for MP4, which leaves looping to the player. Only WebP holds alpha and a profile."""
+    kept = icc.usable(profile, "rgb") if suffix == ".webp" else None
+    shown = (cast(icc.converted(frame, profile, kept), np.uint8) for frame in frames)
+    screens = [with_channels(each, 3 + has_alpha(each)) if suffix == ".webp" else to_screen(each) for each in shown]
     if suffix == ".mp4":
         height, width = screens[0].shape[:2]
         even = np.pad(screens, ((0, 0), (0, height % 2), (0, width % 2), (0, 0)), "edge")  # as 4:2:0 needs
@@ -84,5 +87,6 @@ def encode_animation(frames: Sequence[Pixels], suffix: str, fps: int) -> bytes:
         duration=round(1000 / fps),
         loop=0,
         quality=WEBP_QUALITY,
+        icc_profile=kept or b"",
     )
     return file.getvalue()

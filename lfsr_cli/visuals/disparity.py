@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from lfsr_cli.alpha import flattened
 from lfsr_cli.lightfield import Grid, Pixels
 from lfsr_cli.metrics import to_unit
 from lfsr_cli.visuals.pixels import Floats, resample
@@ -94,6 +95,7 @@ class Cross:
 
 
 def _grey(view: Pixels) -> Floats:
+    view = flattened(view)
     return cv2.cvtColor(to_unit(view), cv2.COLOR_RGB2GRAY) if view.shape[2] == 3 else to_unit(view[..., 0])
 
 

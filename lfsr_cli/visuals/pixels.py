@@ -2,22 +2,33 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.lightfield import Pixels, cast
+from lfsr_cli import icc
+from lfsr_cli.alpha import flattened, with_channels
+from lfsr_cli.lightfield import LightField, Pixels, cast, colours_of
 from lfsr_cli.metrics import luma
 
 Floats = NDArray[Any]  # float32, which OpenCV's type hints do not carry through
 
 
 def to_screen(pixels: Pixels) -> NDArray[np.uint8]:
-    """(H, W, 1 or 3) of any type -> (H, W, 3) of 8 bits."""
-    pixels = cast(pixels, np.uint8)
-    return pixels.repeat(3, 2) if pixels.shape[2] == 1 else pixels
+    """(H, W, C) of any type -> (H, W, 3) of 8 bits, shown against white."""
+    return with_channels(cast(flattened(pixels), np.uint8), 3)
+
+
+def for_screen(field: LightField) -> LightField:
+    """The views opaque and in sRGB, for a picture that holds neither alpha nor a profile."""
+
+    def view(row: int, column: int) -> Pixels:
+        return flattened(icc.converted(field.view(row, column), field.profile))
+
+    return replace(field, channels=colours_of(field.channels), view=view, profile=None)
 
 
 def resample(image: Floats, shift_y: Floats, shift_x: Floats, interpolation: int = cv2.INTER_CUBIC) -> Floats:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from lfsr_cli.alpha import premultiplied, unpremultiplied
 from lfsr_cli.lightfield import Pixels, cast
-from lfsr_cli.metrics import to_unit
 from lfsr_cli.visuals.pixels import Floats
 from lfsr_cli.visuals.posed import PosedField
 
@@ -30,10 +30,12 @@ def _average(posed: PosedField, disparities: Sequence[float], weights: Floats) -
     field = posed.field
     sums = np.zeros((len(disparities), *field.size, field.channels), np.float32)
     coverage: list[list[tuple[Floats, Floats]]] = [[] for _ in disparities]
+    brightest = 1.0
     for place in posed.places:
         if weights[place] == 0:
             continue
-        view = to_unit(field.view(*place))
+        view = premultiplied(field.view(*place))
+        brightest = max(brightest, float(view.max()))
         for total, covered, disparity in zip(sums, coverage, disparities, strict=True):
             shift_y, shift_x = map(float, posed.shift(place, disparity))
             # A view counts only where it saw the scene; repeating its edge would streak the border.
@@ -43,7 +45,7 @@ def _average(posed: PosedField, disparities: Sequence[float], weights: Floats) -
     pictures = []
     for total, covered in zip(sums, coverage, strict=True):
         lines, columns = map(np.array, zip(*covered, strict=True))
-        pictures.append(cast((total / (lines.T @ columns)[..., None]).clip(0, 1), field.dtype))
+        pictures.append(cast(unpremultiplied(total / (lines.T @ columns)[..., None]).clip(0, brightest), field.dtype))
     return pictures
 
 

@@ -7,6 +7,7 @@ from lfsr_cli import formats
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import BORDER
 from lfsr_cli.visuals.comparison import Scored, comparison_figure
+from lfsr_cli.visuals.pixels import for_screen
 from lfsr_cli.visuals.tables import Rows, to_csv, to_latex, to_markdown
 
 __all__ = ["Report", "Scored"]
@@ -28,6 +29,8 @@ class Report:
         while stem.casefold() in self._names:  # two datasets may each have a scene of this name
             stem += "_"
         self._names.add(stem.casefold())
+        truth = for_screen(truth)
+        models = {model: scored._replace(result=for_screen(scored.result)) for model, scored in models.items()}
         # In a folder of its own, since figures beside a light field's files would be read as part of it.
         path = self._check(f"figures/{stem}.png")
         formats.save_file(

@@ -102,3 +102,35 @@ def test_validation_scores_by_the_protocol_and_leaves_a_model_training():
 
 def test_flow_keeps_its_score_on_a_lytro_scene(real_data):
     assert luma_psnr(load_model("flow"), read(real_data / "train" / "toy")) == pytest.approx(33.99, abs=0.15)
+
+
+NINE = wall((9, 9))
+CENTRAL = NINE[1:8, 1:8]
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (NINE[:7, :7], "those of the top-left 7×7 (rows 0 to 6, columns 0 to 6) do."),
+        (NINE[2:, 1:8][::-1], "(rows 2 to 8, columns 1 to 7) do, with the rows mirrored."),
+        (CENTRAL[..., ::-1], "read as BGR"),
+        (CENTRAL[:, :, ::-1], "flipped top to bottom"),
+        (np.roll(CENTRAL, 4, 3), "moved by -4 px in x and 0 px in y"),
+        (wall(seed=5), "in any arrangement"),
+        (np.where(np.arange(7)[:, None, None, None, None] % 6, CENTRAL[:, ::-1], CENTRAL), "new views of"),
+    ],
+)
+def test_a_misaligned_result_is_refused_with_the_arrangement_that_fits(lfsr, tmp_path, result, words):
+    np.save(tmp_path / "scene.npy", NINE)
+    np.save(tmp_path / "theirs.npy", result)
+    assert words in lfsr("eval", tmp_path / "scene.npy", "--result", tmp_path / "theirs.npy").error()
+
+
+@pytest.mark.parametrize(
+    ("result", "words"), [(CENTRAL.swapaxes(0, 1), "rows and columns swapped"), (CENTRAL[:, ::-1], "columns mirrored")]
+)
+def test_a_result_that_is_numbered_another_way_is_turned_and_scored(lfsr, tmp_path, result, words):
+    np.save(tmp_path / "scene.npy", NINE)
+    np.save(tmp_path / "theirs.npy", result)
+    run = lfsr("eval", tmp_path / "scene.npy", "--result", tmp_path / "theirs.npy", "--json")
+    assert run.json()["results"][0]["psnr"] == 100 and words in run.stderr

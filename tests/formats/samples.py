@@ -60,6 +60,13 @@ def mosaic(views):
     return np.vstack([np.hstack(list(row)) for row in views])
 
 
+def dithered(view):
+    """Six levels a channel, by a 4×4 ordered dither."""
+    order = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+    y, x = np.indices(view.shape[:2]) % 4
+    return np.uint8(view / 51 + (order[y, x, None] + 0.5) / 16) * np.uint8(51)
+
+
 def lytro(views):
     """Dark outside a round aperture, with the weight as a fourth channel."""
     row, column = np.indices(views.shape[:2]) - views.shape[0] // 2

@@ -8,14 +8,17 @@ import shutil
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 
 import h5py
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from formats.samples import macro_pixels, save, save_views, scene, snapshot
+from formats.samples import dithered, macro_pixels, mosaic, save, save_views, scene, snapshot
+from PIL import Image
 from scipy.io import savemat
 
 from lfsr_cli import formats
@@ -144,10 +147,83 @@ def a_jpeg_with_a_piece_missing():
     path.write_bytes(data[:-600] + data[-300:])
 
 
-@case("is a deep TIFF in separate planes")
-def a_planar_tiff():
-    tifffile.imwrite("a.tif", scene(dtype=np.uint16)[0, 0].transpose(2, 0, 1), photometric="rgb", planarconfig=2)
+@case("is a TIFF in the colour model CIELAB")
+def a_lab_tiff():
+    tifffile.imwrite("a.tif", scene()[0, 0], photometric="cielab")
     return "a.tif", OUT
+
+
+@case("is a TIFF with the compression")
+def an_unknown_compression():
+    tifffile.imwrite("a.tif", scene()[0, 0])
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages.first.tags["Compression"].overwrite(32809)
+    return "a.tif", OUT
+
+
+@case("has pages of different sizes")
+def unequal_pages():
+    for view in (scene()[0, 0], scene()[0, 1, :30]):
+        tifffile.imwrite("a.tif", view, append=True)
+    return "a.tif", OUT
+
+
+@case("is damaged, cut short")
+def a_stack_that_lost_its_last_page():
+    for view in scene()[0]:
+        tifffile.imwrite("a.tif", view, append=True, metadata=None)
+    with tifffile.TiffFile("a.tif") as file:
+        end = file.pages[4].offset
+    os.truncate("a.tif", end)
+    return "a.tif", OUT
+
+
+@case("is an animation")
+def an_animated_png():
+    first, *rest = map(Image.fromarray, scene()[0])
+    first.save("a.png", save_all=True, append_images=rest)
+    return "a.png", OUT
+
+
+@case("is HDR with a PQ or HLG curve")
+def an_hdr_avif():
+    Path("a.avif").write_bytes(imagecodecs.avif_encode(scene()[0, 0], speed=10, primaries=9, transfer=16))
+    return "a.avif", OUT
+
+
+@case("is damaged, cut short")
+def a_zip_with_a_flipped_bit():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        for view in save_views(IN, scene((2, 2)), "{r}_{c}.bmp").iterdir():
+            archive.write(view)
+    data = bytearray(Path("a.zip").read_bytes())
+    data[3000] ^= 1
+    Path("a.zip").write_bytes(data)
+    return "a.zip", OUT
+
+
+@case("past the limit for a zipped file")
+def a_zip_bomb():
+    with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("a.npy", bytes(9))
+        archive.infolist()[0].file_size = 10**9
+    return "a.zip", OUT
+
+
+@case("do not seem to show the same scene")
+def two_unrelated_pictures():
+    for seed in range(2):
+        save(IN / f"{seed}.png", scene((1, 1), (96, 128), seed)[0, 0])
+
+
+@case("has a regular pattern")
+def one_dithered_frame():
+    return save(Path("a.png"), dithered(scene((1, 1), (96, 128))[0, 0])), OUT
+
+
+@case("tiles that its name states")
+def a_quilt_under_a_wrong_name():
+    return save(Path("a_qs4x6.png"), mosaic(scene((3, 5), (36, 48)))), OUT
 
 
 @case("is damaged, cut short")
@@ -207,9 +283,9 @@ def a_grid_against_the_names():
     return save_views(IN, scene()), OUT, "--grid", "5x3"
 
 
-@case("Add --order serpentine")
-def a_serpentine():
-    save_views(IN, scene(), lambda r, c, n: f"{r}_{4 - c if r % 2 else c}.png")
+@case("run backwards, but not every other one")
+def one_row_backwards():
+    save_views(IN, scene((5, 5)), lambda r, c, n: f"{r}_{4 - c if r == 2 else c}.png")
 
 
 @case("holds NaN or infinite values")
@@ -232,11 +308,6 @@ def channels_first():
 @case("not (rows, columns, H, W[, C])")
 def pixels_before_views():
     return array(scene().transpose(2, 3, 0, 1, 4))
-
-
-@case("not (rows, columns, H, W[, C])")
-def a_stack_without_a_grid():
-    return array(scene((2, 2)).reshape(4, 34, 46, 3))
 
 
 @case("has no variable LF")
@@ -288,7 +359,7 @@ def an_output_that_lost_a_view():
 
 @case("Upgrade lfsr")
 def a_newer_format():
-    edit_manifest(finished(IN), format_version=2)
+    edit_manifest(finished(IN), format_version=3)
 
 
 @case("lightfield.json is damaged")
@@ -376,11 +447,13 @@ def test_bad_input_gets_one_line_and_loses_nothing(lfsr, name):
     assert words in refused(lfsr, *(set_up() or (IN, OUT)))
 
 
-def test_a_tiff_with_a_run_of_zeros_is_refused(lfsr):
-    data = (path := save_views(IN, scene(), "{r}_{c}.tif") / "2_4.tif").read_bytes()
-    path.write_bytes(data[:2000] + bytes(500) + data[2500:])
-    assert "2_4.tif is damaged" in lfsr("convert", IN, OUT).error()  # libtiff prints a line of its own first
-    assert not OUT.exists()
+@pytest.mark.parametrize("compression", ["lzw", "zlib", "lzma", "zstd", "packbits", "jpeg"])
+def test_a_tiff_with_a_run_of_zeros_is_refused(lfsr, compression):
+    path = save_views(IN, scene((2, 2)), "{r}_{c}.tif") / "1_1.tif"
+    tifffile.imwrite(path, scene((2, 2))[1, 1], compression=compression)
+    data = path.read_bytes()
+    path.write_bytes(data[:-600] + bytes(400) + data[-200:])
+    assert "1_1.tif is damaged" in refused(lfsr, IN, OUT)
 
 
 def test_the_manual_lists_every_message():

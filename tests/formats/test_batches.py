@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from formats.samples import macro_pixels, mosaic, save, save_views, scene, snapshot
 
-from lfsr_cli import formats
+from lfsr_cli import formats, read
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.checkpoint import Checkpoint
@@ -42,14 +42,14 @@ def test_four_light_fields_are_a_batch_not_a_two_by_two(tmp_path, names, pack):
         save(tmp_path / f"{name}.png", pack(scene(seed=seed)))
     assert list(formats.find_batch(tmp_path).scenes) == names.split()
     with pytest.raises(LfsrError, match="holds 4 light fields"):
-        formats.read(tmp_path)
+        read(tmp_path)
 
 
 def test_macpis_that_show_their_grid_along_one_axis_only_are_still_a_batch(tmp_path):
     for seed in range(4):  # a wall that moves a third of a pixel a view makes three rows of views look like one picture
         save(tmp_path / f"{seed}.png", macro_pixels(scene(seed=seed, wall_share=0.5)))
     with pytest.raises(LfsrError, match="not certain"):
-        formats.read(tmp_path / "0.png")
+        read(tmp_path / "0.png")
     assert len(formats.find_batch(tmp_path).scenes) == 4
 
 
@@ -57,7 +57,7 @@ def test_copies_of_one_macpi_are_a_batch_too(tmp_path):
     for count in range(4):
         save(tmp_path / f"{count}.png", macro_pixels(scene()))
     assert len(formats.find_batch(tmp_path).scenes) == 4
-    assert formats.read(tmp_path, layout="views").grid == (2, 2)
+    assert read(tmp_path, layout="views").grid == (2, 2)
 
 
 def test_scenes_of_every_kind_share_a_batch_and_previews_are_not_scenes(tmp_path):
@@ -83,7 +83,7 @@ def test_a_bad_scene_does_not_stop_the_rest_and_a_rerun_does_only_what_is_left(t
     second = lfsr("convert", source, out, "--json")
     assert (second.status, statuses(second)) == (0, ["done", "skipped", "skipped", "skipped"])
     for seed in range(4):
-        assert np.array_equal(formats.read(out / f"IMG_000{seed}").array(), scene(seed=seed))
+        assert np.array_equal(read(out / f"IMG_000{seed}").array(), scene(seed=seed))
 
 
 def test_another_result_is_neither_kept_in_silence_nor_replaced_unasked(tmp_path, lfsr):
@@ -99,7 +99,7 @@ def test_another_result_is_neither_kept_in_silence_nor_replaced_unasked(tmp_path
     assert other.status == 1 and other.stderr.count("was made with --crop") == 4
     assert snapshot(out) == before
     assert statuses(lfsr("convert", source, out, "--crop", "3x3", "--overwrite", "--json")) == ["done"] * 4
-    assert np.array_equal(formats.read(out / "IMG_0001").array(), scene(seed=9)[:, 1:4])
+    assert np.array_equal(read(out / "IMG_0001").array(), scene(seed=9)[:, 1:4])
 
 
 def test_upscale_skips_what_single_runs_finished_unless_the_model_differs(tmp_path, lfsr):

@@ -6,7 +6,7 @@ import pytest
 from formats.samples import save_views, scene
 from PIL import Image
 
-from lfsr_cli import formats
+from lfsr_cli import formats, read
 from lfsr_cli.commands.inputs import Display
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
@@ -49,7 +49,7 @@ def test_the_focus_plane_stands_still_and_farther_things_follow_the_camera(tmp_p
     near, far = (np.array([centre_of(tile[..., channel]) for tile in tiles]) for channel in (0, 1))
     assert np.abs(near - (29.5, 39.5)).max() < 0.1
     assert far[-1, 0] - far[0, 0] == pytest.approx((NEAR - FAR) * 80 / 120, abs=0.2)
-    assert np.array_equal(formats.read(written.path).array()[0], tiles)
+    assert np.array_equal(read(written.path).array()[0], tiles)
 
 
 def test_a_quilt_has_its_displays_size_and_reads_back_from_its_folder(tmp_path):
@@ -57,8 +57,8 @@ def test_a_quilt_has_its_displays_size_and_reads_back_from_its_folder(tmp_path):
     formats.write(row, tmp_path, to="quilt", quilt=formats.Quilt("go"))
     with Image.open(tmp_path / "desk_qs11x6a0.5625.png") as image:
         assert (image.size, image.mode) == ((4092, 4092), "RGB")
-    field = formats.read(tmp_path)
-    assert (field.grid, field.size) == ((1, 66), (682, 372))
+    field = read(tmp_path)
+    assert (field.grid, field.size) == ((1, 66), (682, 384))
 
 
 def test_a_rail_shot_from_the_right_gives_the_same_quilt(tmp_path, lfsr, small_portrait):
@@ -78,7 +78,7 @@ def test_a_rail_shot_from_the_right_gives_the_same_quilt(tmp_path, lfsr, small_p
             6,
             "--json",
         )
-        quilts.append(formats.read(run.json()["out"]).array())
+        quilts.append(read(run.json()["out"]).array())
     assert np.array_equal(*quilts)
 
 

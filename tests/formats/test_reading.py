@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.io import savemat
 
-from lfsr_cli import formats
+from lfsr_cli import formats, read
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import folders
 from lfsr_cli.lightfield import LightField
@@ -60,6 +60,7 @@ def save_mat_73(path, views):
 def save_hci(path, views):
     with h5py.File(path, "w") as file:
         file["LF"], file["GT_DEPTH"] = views[:, ::-1], np.zeros(views.shape[:4])
+        file.attrs.update(dH=0.1, focalLength=9.0, shift=40.0)
 
 
 def with_weight(views):
@@ -99,7 +100,7 @@ def test_every_naming_and_layout_gives_the_same_views(grid, size, seed, dtype, c
             inputs.append(Path(temporary) / name)
             write(inputs[-1], views)
         for path in inputs:
-            field = formats.read(path)
+            field = read(path)
             assert field.ordered and field.dtype == dtype, path.name
             assert np.array_equal(field.array(), views), path.name
 
@@ -119,7 +120,7 @@ def test_every_naming_and_layout_gives_the_same_views(grid, size, seed, dtype, c
 )
 def test_corners_take_the_places_that_their_names_give(tmp_path, names):
     views = scene((2, 2))
-    field = formats.read(save_views(tmp_path, views, lambda r, c, n: names.split()[n]))
+    field = read(save_views(tmp_path, views, lambda r, c, n: names.split()[n]))
     assert field.ordered and np.array_equal(field.array(), views)
 
 
@@ -136,12 +137,12 @@ def test_corners_take_the_places_that_their_names_give(tmp_path, names):
 )
 def test_photos_whose_names_give_no_place_are_unordered(tmp_path, names):
     views = scene((2, 2))
-    field = formats.read(save_views(tmp_path, views, lambda r, c, n: names.split()[n]))
+    field = read(save_views(tmp_path, views, lambda r, c, n: names.split()[n]))
     assert not field.ordered and np.array_equal(field.array(), views)
 
 
 def test_four_numbered_photos_taken_round_the_square_are_unordered(tmp_path):
-    assert not formats.read(save_views(tmp_path, scene((2, 2)), lambda r, c, n: f"{[0, 1, 3, 2][n]}.png")).ordered
+    assert not read(save_views(tmp_path, scene((2, 2)), lambda r, c, n: f"{[0, 1, 3, 2][n]}.png")).ordered
 
 
 @pytest.mark.parametrize(
@@ -161,7 +162,7 @@ def test_four_numbered_photos_taken_round_the_square_are_unordered(tmp_path):
     ],
 )
 def test_a_count_is_not_taken_for_a_square_when_the_pictures_disagree(tmp_path, grid, name):
-    field = formats.read(save_views(tmp_path, scene(grid), name))
+    field = read(save_views(tmp_path, scene(grid), name))
     assert field.ordered and np.array_equal(field.array(), scene(grid))
 
 
@@ -171,7 +172,7 @@ def test_depth_maps_thumbnails_and_lossy_copies_are_left_out(tmp_path):
     save_views(tmp_path, views[::-1], "depth_{n}.png")
     save(tmp_path / "4.jpg", views[0, 0])
     save(tmp_path / "9.png", views[0, 0, :8, :8])
-    field = formats.read(tmp_path)
+    field = read(tmp_path)
     assert np.array_equal(field.array(), views)
     assert set(field.ignored) == {"4.jpg", "9.png", *(f"depth_{n}.png" for n in range(9))}
 
@@ -183,17 +184,7 @@ def test_exif_rotation_is_applied(tmp_path):
         exif[0x0112] = 6 if count else 1  # 6: to be turned clockwise
         stored = np.rot90(views[place]) if count else views[place]
         Image.fromarray(stored).save(tmp_path / f"IMG_041{count}.JPG", exif=exif, quality=100, subsampling=0)
-    assert np.abs(formats.read(tmp_path).array().astype(int) - views).max() <= 4
-
-
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp"])
-@pytest.mark.parametrize("mode", ["RGBA", "P"])
-def test_alpha_and_palettes_leave_the_colours_as_they_are(tmp_path, suffix, mode):
-    image = Image.fromarray(scene()[0, 0]).convert(mode)
-    if mode == "RGBA":
-        image.putalpha(90)
-    image.save(path := tmp_path / f"a{suffix}")
-    assert np.array_equal(formats.decode_image(path), image.convert("RGB"))
+    assert np.abs(read(tmp_path).array().astype(int) - views).max() <= 4
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -204,7 +195,7 @@ def test_turned_tiffs_of_any_depth_are_read_exactly(tmp_path, dtype, channels):
         stored, clockwise = np.rot90(views[row, column]).squeeze(), (0x0112, "H", 1, 6)
         colours = "rgb" if channels == 3 else "minisblack"
         tifffile.imwrite(tmp_path / f"{row}_{column}.tif", stored, photometric=colours, extratags=[clockwise])
-    assert np.array_equal(formats.read(tmp_path).array(), views)
+    assert np.array_equal(read(tmp_path).array(), views)
 
 
 def test_the_quirks_of_a_cameras_jpeg_are_not_damage(tmp_path):
@@ -221,7 +212,7 @@ def test_a_phones_photos_count_once_each_whatever_it_adds_to_their_names(tmp_pat
     save_views(tmp_path, views, lambda r, c, n: f"IMG_041{n}{'_HDR' * (n > 3)}.png")
     for name in ("IMG_E0411.png", "IMG_0412 (1).png", "IMG_0416.HEIC", "IMG_0410.HEIC", "mask.png"):
         (tmp_path / name).write_bytes((tmp_path / "IMG_0410.png").read_bytes()[: 0 if "HEIC" in name else None])
-    field = formats.read(tmp_path, grid=(2, 3))
+    field = read(tmp_path, grid=(2, 3))
     assert np.array_equal(field.array(), views)
     assert field.notes[0].endswith(": IMG_0412 (1).png, IMG_0416.HEIC, IMG_E0411.png.")
 
@@ -230,7 +221,7 @@ def test_ten_bit_white_stays_white(tmp_path):
     levels = np.array([0, 1, 512, 1023], ">u2").repeat(3)
     for name in ("000_000.ppm", "001_000.ppm"):
         (tmp_path / name).write_bytes(b"P6\n# 10 bits\n4 1\n1023\n" + levels.tobytes())
-    field = formats.read(tmp_path)
+    field = read(tmp_path)
     assert field.grid == (1, 2)
     assert field.view(0, 1)[0, :, 0].tolist() == [0, 64, 32800, 65535]
 
@@ -239,7 +230,7 @@ def test_a_view_that_an_optimiser_saved_as_grey_joins_the_colour_ones(tmp_path):
     views = scene((2, 2))
     save_views(tmp_path, views)
     save(tmp_path / "view_00_00.png", views[0, 0, ..., :1])
-    field = formats.read(tmp_path)
+    field = read(tmp_path)
     assert np.array_equal(field.view(1, 1), views[1, 1])
     assert np.array_equal(field.view(0, 0), views[0, 0, ..., :1].repeat(3, axis=2))
 
@@ -249,9 +240,9 @@ def test_float_arrays_and_stacks_are_read(tmp_path):
     np.save(tmp_path / "grey.npy", views[..., 0].astype(np.float64))
     np.save(tmp_path / "stack.npy", views.reshape(15, *views.shape[2:]))
     np.save(tmp_path / "levels.npy", scene().astype(np.float32))
-    assert np.array_equal(formats.read(tmp_path / "grey.npy").array(), views[..., :1])
-    assert np.array_equal(formats.read(tmp_path / "stack.npy", grid=(3, 5)).array(), views)
-    assert np.array_equal(formats.read(tmp_path / "levels.npy").array(), scene())
+    assert np.array_equal(read(tmp_path / "grey.npy").array(), views[..., :1])
+    assert np.array_equal(read(tmp_path / "stack.npy", grid=(3, 5)).array(), views)
+    assert np.array_equal(read(tmp_path / "levels.npy").array(), scene())
 
 
 def test_an_array_from_python_is_judged_as_one_from_a_file():
@@ -266,12 +257,12 @@ def test_a_scene_file_is_read_whatever_pictures_lie_beside_it(tmp_path):
     save_hci(tmp_path / "lf.h5", scene())
     for name in ("centre view.png", "screenshot.png"):
         save(tmp_path / name, scene()[0, 0])
-    assert np.array_equal(formats.read(tmp_path).array(), scene())
+    assert np.array_equal(read(tmp_path).array(), scene())
 
 
 @pytest.mark.parametrize("order", ["serpentine", "serpentine-columns"])
 @pytest.mark.parametrize("kind", ["{n}.png", "view_{r}_{c}.png", "mosaic"])
-def test_a_serpentine_is_refused_with_the_flag_that_mends_it(tmp_path, order, kind):
+def test_a_serpentine_is_mended(tmp_path, order, kind):
     views = scene((5, 5))
     wound = views.copy()
     if order == "serpentine":
@@ -279,10 +270,9 @@ def test_a_serpentine_is_refused_with_the_flag_that_mends_it(tmp_path, order, ki
     else:
         wound[:, 1::2] = views[::-1, 1::2]
     path = save(tmp_path / "one.png", mosaic(wound)) if kind == "mosaic" else save_views(tmp_path, wound, kind)
-    with pytest.raises(LfsrError, match=f"Add --order {order} "):
-        formats.read(path).array()
-    assert np.array_equal(formats.read(path, order=order).array(), views)
-    assert np.array_equal(formats.read(path, order="stored").array(), wound)
+    assert np.array_equal(read(path).array(), views) and "ran backwards" in read(path).notes[-1]
+    assert np.array_equal(read(path, order=order).array(), views)
+    assert np.array_equal(read(path, order="stored").array(), wound)
 
 
 @pytest.mark.parametrize(("side", "lit"), [(14, 7), (15, 7)])
@@ -290,13 +280,13 @@ def test_a_serpentine_is_refused_with_the_flag_that_mends_it(tmp_path, order, ki
 def test_a_lytro_image_keeps_its_depth_and_loses_its_dark_views(tmp_path, side, lit, as_folder):
     views = scene((side, side), dtype=np.uint16, step=0.3)
     path = save_views(tmp_path, lytro(views), "{n}.png") if as_folder else tmp_path / "capture.png"
-    field = formats.read(path if as_folder else save(path, macro_pixels(lytro(views))))
+    field = read(path if as_folder else save(path, macro_pixels(lytro(views))))
     assert (field.grid, field.channels, field.dtype) == ((side, side), 3, np.uint16)
     assert np.array_equal(formats.lit_block(field).array(), views[4 : 4 + lit, 4 : 4 + lit])
 
 
 def test_stated_flags_win_over_the_pixels_with_a_note(tmp_path):
-    field = formats.read(save(tmp_path / "one.png", mosaic(scene())), layout="macpi", grid=(3, 5), order="stored")
+    field = read(save(tmp_path / "one.png", mosaic(scene())), layout="macpi", grid=(3, 5), order="stored")
     assert field.layout == "macpi"
     assert "look like --layout mosaic --grid 3x5" in field.notes[0]
 
@@ -305,40 +295,35 @@ def test_stated_flags_win_over_the_pixels_with_a_note(tmp_path):
 def test_views_of_a_chessboard_are_not_a_batch_of_macpis(tmp_path, square):
     board = np.uint8((np.indices((200, 200)) // square).sum(axis=0)[..., None] % 2 * 255)
     views = np.array([[board[y : y + 192, x : x + 192] for x in (0, 3)] for y in (0, 3)])
-    assert np.array_equal(formats.read(save_views(tmp_path, views, "{n}.png"), grid=(2, 2)).array(), views)
+    assert np.array_equal(read(save_views(tmp_path, views, "{n}.png"), grid=(2, 2)).array(), views)
 
 
 @pytest.mark.parametrize("period", range(9, 17))
 def test_moving_stripes_are_not_a_serpentine(tmp_path, period):
     row, column, y, x = np.indices((7, 7, 40, 48))
     np.save(tmp_path / "a.npy", 0.5 + 0.4 * np.sin(2 * np.pi * (x + y + 2 * (row + column)) / period))
-    assert formats.read(tmp_path / "a.npy").grid == (7, 7)
+    assert read(tmp_path / "a.npy").grid == (7, 7)
 
 
 def test_a_grid_that_only_the_pictures_give_is_announced(tmp_path, lfsr):
-    assert "look like 3×5 views" in lfsr("info", save_views(tmp_path, scene(), "{n}.png")).stderr
-
-
-def test_a_square_that_the_pictures_do_not_bear_out_is_announced(tmp_path):
-    assert "taken as 3×3" in formats.read(save_views(tmp_path / "still", scene((1, 9), step=0), "{n}.png")).notes[0]
-    assert not formats.read(save_views(tmp_path / "clear", scene((5, 5)), "{n}.png")).notes
+    assert "form 3×5 views" in lfsr("info", save_views(tmp_path, scene(), "{n}.png")).stderr
 
 
 def test_a_blocky_jpeg_is_not_a_macpi(tmp_path):
     blurred = cv2.resize(scene()[0, 0], (320, 256), interpolation=cv2.INTER_CUBIC)
     (tmp_path / "photo.jpg").write_bytes(cv2.imencode(".jpg", blurred, [cv2.IMWRITE_JPEG_QUALITY, 25])[1].tobytes())
     with pytest.raises(LfsrError, match="--layout"):
-        formats.read(tmp_path / "photo.jpg")
+        read(tmp_path / "photo.jpg")
 
 
-def test_taking_the_corners_decodes_only_those(tmp_path, monkeypatch):
+def test_taking_the_corners_decodes_only_those_and_a_few_that_show_the_order(tmp_path, monkeypatch):
     save_views(tmp_path, scene((7, 7)))
     decoded = []
     monkeypatch.setattr(
-        folders, "decode_image", lambda file, grey: decoded.append(file.name) or formats.decode_image(file, grey)
+        folders, "decode_image", lambda file, header: decoded.append(file.name) or formats.decode_image(file, header)
     )
-    formats.read(tmp_path).select([0, 6], [0, 6]).array()
-    assert sorted(decoded) == ["view_00_00.png", "view_00_06.png", "view_06_00.png", "view_06_06.png"]
+    read(tmp_path).select([0, 6], [0, 6]).array()
+    assert len(decoded) == 12
 
 
 def test_info_says_what_was_found(tmp_path, lfsr):
@@ -368,13 +353,11 @@ def test_real_samples_need_no_flags(real_data):
         "IMG_0001_adownsampled_stuv.png": ("macpi", (5, 5), (256, 256), (5, 5)),
     }
     for name, facts in expected.items():
-        field = formats.read(real_data / "layouts" / name)
+        field = read(real_data / "layouts" / name)
         assert (field.layout, field.grid, field.size, formats.lit_block(field).grid) == facts
 
 
 def test_the_real_serpentine_mosaic_once_mended_is_the_real_macpi(real_data):
     tiled, interleaved = (real_data / "layouts" / f"IMG_0001_adownsampled_{axes}.png" for axes in ("uvst", "stuv"))
-    with pytest.raises(LfsrError, match="--order serpentine-columns"):
-        formats.read(tiled)
-    mended = formats.read(tiled, order="serpentine-columns").array()
-    assert np.array_equal(mended, formats.read(interleaved).array().swapaxes(0, 1))
+    mended = read(tiled).array()
+    assert np.array_equal(mended, read(interleaved).array().swapaxes(0, 1))

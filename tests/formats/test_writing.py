@@ -13,7 +13,7 @@ from formats.samples import macro_pixels, mosaic, save_views, scene, snapshot
 from PIL import Image
 from scipy.io import loadmat
 
-from lfsr_cli import formats
+from lfsr_cli import formats, read
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import writer
 from lfsr_cli.lightfield import LightField
@@ -36,7 +36,7 @@ def test_lossless_formats_round_trip_exactly(tmp_path, to, channels):
     for dtype in [np.uint8] if to == "webp" else [np.uint8, np.uint16]:
         views = noise(dtype, channels)
         formats.write(LightField.from_array(views), tmp_path, to=to, extras=epis, overwrite=True)
-        field = formats.read(tmp_path)
+        field = read(tmp_path)
         assert field.dtype == dtype and field.ignored == ()
         assert np.array_equal(field.array(), views)
 
@@ -45,7 +45,7 @@ def test_lossless_formats_round_trip_exactly(tmp_path, to, channels):
 def test_views_of_any_shape_read_back_from_a_folder(tmp_path, to):
     views = noise(np.uint8, 1)[:, :, :2, :3]
     formats.write(LightField.from_array(views, grid=views.shape[:2]), tmp_path, to=to)
-    assert np.array_equal(formats.read(tmp_path).array(), views)
+    assert np.array_equal(read(tmp_path).array(), views)
 
 
 def test_bare_files_are_what_other_programs_expect(tmp_path, lfsr):
@@ -53,7 +53,7 @@ def test_bare_files_are_what_other_programs_expect(tmp_path, lfsr):
     save_views(tmp_path / "in", views)
     for name, flags in {"a.npy": [], "a.mat": [], "a.png": ["--to", "macpi"], "b.png": ["--to", "mosaic"]}.items():
         assert lfsr("convert", tmp_path / "in", tmp_path / name, *flags).status == 0
-        assert np.array_equal(formats.read(tmp_path / name).array(), views)
+        assert np.array_equal(read(tmp_path / name).array(), views)
     assert np.array_equal(np.load(tmp_path / "a.npy"), views)
     assert np.array_equal(loadmat(tmp_path / "a.mat")["LF"], views)
     with Image.open(tmp_path / "a.png") as interleaved, Image.open(tmp_path / "b.png") as tiled:
@@ -63,10 +63,10 @@ def test_bare_files_are_what_other_programs_expect(tmp_path, lfsr):
 def test_rounding_to_fewer_bits_scales_and_says_so(tmp_path):
     written = formats.write(LightField.from_array(scene(dtype=np.uint16)), tmp_path / "8", to="jpeg")
     assert "8 bits" in written.notes[0]
-    assert np.abs(formats.read(tmp_path / "8").array().astype(int) - scene()).mean() < 4
+    assert np.abs(read(tmp_path / "8").array().astype(int) - scene()).mean() < 4
     written = formats.write(LightField.from_array(scene(dtype=np.float32)), tmp_path / "16")
     assert "16 bits" in written.notes[0]
-    assert np.array_equal(formats.read(tmp_path / "16").array(), scene(dtype=np.uint16))
+    assert np.array_equal(read(tmp_path / "16").array(), scene(dtype=np.uint16))
 
 
 def test_the_manifest_holds_the_record_as_it_is_when_the_stream_ends(tmp_path):
@@ -78,21 +78,21 @@ def test_the_manifest_holds_the_record_as_it_is_when_the_stream_ends(tmp_path):
 
     formats.write(replace(stream, views=views()), tmp_path, extras=epis)
     manifest = json.loads((tmp_path / "lightfield.json").read_text())
-    assert (manifest["format_version"], manifest["grid"], manifest["model"]) == (1, [2, 2], "blend")
+    assert (manifest["format_version"], manifest["grid"], manifest["model"]) == (2, [2, 2], "blend")
     assert {*manifest["files"], "epi", "lightfield.json"} == set(snapshot(tmp_path))
-    assert np.array_equal(formats.read(tmp_path).array(), NEW.array())
+    assert np.array_equal(read(tmp_path).array(), NEW.array())
 
 
 def test_unordered_photos_stay_unordered(tmp_path):
     formats.write(replace(NEW, ordered=False), tmp_path)
-    assert not formats.read(tmp_path).ordered
+    assert not read(tmp_path).ordered
 
 
 def test_encoding_overlaps_making_and_the_queue_is_bounded(tmp_path, monkeypatch):
     stream = LightField.from_array(scene((9, 9))).stream()
     second_made, saved, backlog = threading.Event(), [], []
 
-    def save_image(path, pixels):
+    def save_image(path, pixels, profile):
         assert second_made.wait(20), "the second view is made only after the first is saved"
         path.write_bytes(b"")
         saved.append(path)
@@ -139,8 +139,8 @@ def test_the_destination_itself_is_never_replaced(tmp_path, monkeypatch, lfsr, k
     assert lfsr("convert", source, out).status == 0
     assert lfsr("convert", source, out, "--to", "macpi", "--overwrite").status == 0
     assert real.stat().st_ino == inode and (kind != "link" or out.is_symlink())
-    assert np.array_equal(formats.read(real).array(), scene())
-    assert np.array_equal(formats.read(source).array(), scene())
+    assert np.array_equal(read(real).array(), scene())
+    assert np.array_equal(read(source).array(), scene())
 
 
 def before_each_step(monkeypatch, action):
@@ -167,7 +167,7 @@ def test_after_a_kill_at_any_step_nothing_is_lost_and_a_rerun_works(tmp_path, mo
     assert len(remains) > 10
     for left in remains:
         try:
-            assert np.array_equal(formats.read(left).array(), OLD.array())
+            assert np.array_equal(read(left).array(), OLD.array())
         except LfsrError as error:
             assert "unfinished" in str(error)
         with pytest.raises(ValueError):  # a run that gets nowhere still restores the earlier output
@@ -230,4 +230,4 @@ def test_a_second_run_into_the_same_folder_is_turned_away(tmp_path):
             formats.write(OLD, tmp_path)
 
     formats.write(NEW, tmp_path, progress=second_run)
-    assert np.array_equal(formats.read(tmp_path).array(), NEW.array())
+    assert np.array_equal(read(tmp_path).array(), NEW.array())

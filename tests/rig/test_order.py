@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rig.captures import capture, field_of
 
-from lfsr_cli import formats
+from lfsr_cli import read
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.rig import ORIENTATIONS, Orientation, calibrate
 from lfsr_cli.rig.depth_order import DECISIVE, cues
@@ -92,12 +92,12 @@ def test_an_unknown_orientation_lists_the_known():
 @pytest.mark.parametrize("scene", ["toy", "transistor", "translucent"])
 @pytest.mark.parametrize("inputs", [(0, 6), (2, 4), (3, 4)])
 def test_an_upright_lytro_capture_is_left_alone(real_data, scene, inputs):
-    rig = calibrate(formats.read(real_data / "train" / scene).select(inputs, inputs))
+    rig = calibrate(read(real_data / "train" / scene).select(inputs, inputs))
     assert (rig.orientation.name, rig.resampled) == ("upright", False)
 
 
 def test_the_stanford_gantry_is_mirrored_both_ways(real_data):
-    rig = calibrate(formats.read(real_data / "layouts" / "lego_gantry").select((0, 16), (0, 16)))
+    rig = calibrate(read(real_data / "layouts" / "lego_gantry").select((0, 16), (0, 16)))
     assert (rig.orientation.name, rig.resampled) == ("mirror-both", False)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from lfsr_cli import formats
+from lfsr_cli import formats, read
 from lfsr_cli.models.checkpoint import Checkpoint, load_tensors
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training import loop, validation
@@ -143,7 +143,7 @@ def test_the_custom_example_learns_and_runs_in_other_commands(lfsr, tmp_path):
     np.save(tmp_path / "corners.npy", generate_light_field((2, 2), (40, 48), shift=2)[0].array())
     model = f"custom_model:TinyNet@{tmp_path / 'run' / 'model.safetensors'}"
     assert lfsr("upscale", tmp_path / "corners.npy", tmp_path / "dense", "--views=3x4", "--model", model).status == 0
-    assert formats.read(tmp_path / "dense").grid == (3, 4)
+    assert read(tmp_path / "dense").grid == (3, 4)
 
 
 def test_a_papers_recipe_trains_any_network(lfsr, tmp_path):

@@ -66,7 +66,7 @@ def test_depth_writes_a_pfm_that_is_read_bottom_row_first(lfsr, scenes, tmp_path
     kind, size, scale, data = (tmp_path / "out.pfm").read_bytes().split(b"\n", 3)
     assert (kind, size.split(), float(scale)) == (b"Pf", [b"128", b"96"], -1)
     assert np.array_equal(np.frombuffer(data, "<f4").reshape(SIZE)[::-1], lfsr_cli.depth(DENSE))
-    assert decode_image(tmp_path / "out.png").shape[2] == 3
+    assert decode_image(tmp_path / "out.png").shape[2] >= 3
 
 
 def test_depth_from_corners_is_in_steps_of_the_dense_grid():
