@@ -26,7 +26,6 @@ from lfsr_cli.formats.order import (
 from lfsr_cli.lightfield import Grid, LightField, as_text
 from lfsr_cli.scaling import shrink
 
-FEW_VIEWS = 9  # among so few, a shaky hand outweighs the likeness of neighbours, so points are tracked first
 MOST_TRACKED = 100
 TRACKED_SIDE = 640
 IDENTICAL, ALIKE = 1e-3, 0.3  # distances between thumbnails; about 1.1 for any two pictures
@@ -86,7 +85,7 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     if identical or (count == 2 and row.ordered and distance(0, 1) < ALIKE):
         return row.regridded(usual)
     likely = by_likeness(count, distance)
-    if likely and row.ordered and (count > FEW_VIEWS or likely == Finding(stored.named_grid or (0, 0))):
+    if likely and row.ordered and likely.in_order and (likely.grid == stored.named_grid or is_sure(likely.grid)):
         return on_grid(stored, likely)
 
     cameras = track(small) if count <= MOST_TRACKED else Cameras()
@@ -117,6 +116,11 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
         f"{subject} holds {count} views, {names[0]} to {names[-1]}, that form no evident grid. "
         "If one is missing, add it; otherwise give --grid ROWSxCOLUMNS."
     )
+
+
+def is_sure(likely: Grid) -> bool:
+    """Among few views a shaky hand outweighs the likeness of neighbours, which then needs tracked points."""
+    return prod(likely) > (4 if min(likely) == 1 else 9)
 
 
 def on_grid(stored: Stored, found: Finding) -> LightField:

@@ -113,11 +113,20 @@ def read_array(path: Path, grid: Grid | None) -> Stored:
         if layout != "npy" and prod(shape) > MAX_ARRAY_SAMPLES:
             raise LfsrError(f"{path} is past the limit of {MAX_ARRAY_SAMPLES:,} samples. Save it as .npy or as views.")
         views = variable.load().reshape(shape)[:, :: -1 if variable.backwards else 1]
-    whole = LightField.of_every_channel(views, path, (shape[0], shape[1]))
+    if not grid and len(variable.shape) == 4 and shape[0] > 1 and shape[1] == 3 and are_colour_planes(views):
+        views, stack = views.transpose(4, 0, 2, 3, 1), True
+    whole = LightField.of_every_channel(views, path, views.shape[:2])
     field = replace(whole, view=lambda r, c: np.array(whole.view(r, c), order="C"), layout=layout)
     field = field if ALPHA_MARK in variables else field.without_false_alpha(plenoptic=layout == "mat")
     field = from_ycbcr(field) if "ycbcr" in name.lower() and field.channels == 3 else field
     return Stored.stack(field, "picture") if stack else Stored(field)
+
+
+def are_colour_planes(views: Pixels) -> bool:
+    """Whether grey (rows, 3, H, W, 1) are PyTorch's (views, 3, H, W). Views share a histogram, and colours do not."""
+    levels = np.percentile(views[:, :, ::2, ::2, 0].astype(np.float32), np.arange(5, 100, 5), axis=(2, 3))
+    down, across = (np.abs(np.diff(levels, axis=axis)).mean(0) for axis in (1, 2))
+    return bool(across.max(1).min() > max(4 * down.mean(), 0.03 * levels.mean()))
 
 
 def from_ycbcr(field: LightField) -> LightField:

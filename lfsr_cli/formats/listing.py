@@ -51,6 +51,7 @@ def list_folder(folder: Path, layout: str | None = None, out: Path | None = None
     images = [path for path in with_suffix(entries, IMAGE_SUFFIXES) if path not in stacks]
     arrays = with_suffix(entries, ARRAY_SUFFIXES)
     folders = [path for path in entries if depth and is_folder(path) and not is_result(path, entries, out)]
+    folders = [path for path in folders if not folder.resolve().is_relative_to(path.resolve())]  # a link back up
     inner = {path: found for path in folders if (found := scenes_in(path, layout, out, depth - 1)).scenes}
     others = [*stacks, *filter(may_hold_views, arrays), *inner]
 

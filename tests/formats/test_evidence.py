@@ -118,6 +118,14 @@ def test_ycbcr_becomes_rgb_and_stays_upright(tmp_path, whole_range):
     assert np.abs(read(tmp_path / "a.h5").array() - views.astype(int)).max() <= 2
 
 
+def test_pytorchs_colour_planes_are_not_columns_of_views(tmp_path):
+    tinted = np.uint8(SQUARE[..., :1] * np.array([0.9, 0.8, 0.5]) + SQUARE * 0.1)
+    np.save(tmp_path / "planes.npy", tinted.reshape(4, 96, 128, 3).transpose(0, 3, 1, 2))
+    np.save(tmp_path / "grey.npy", scene((4, 3))[..., 0])
+    assert np.array_equal(read(tmp_path / "planes.npy").array(), tinted)
+    assert read(tmp_path / "grey.npy").grid == (4, 3)
+
+
 def test_a_scene_is_a_scene_whatever_its_name(tmp_path):
     save(tmp_path / "lego.png", macro_pixels(scene()))
     save(tmp_path / "normal_light.png", macro_pixels(scene(seed=1)))

@@ -47,7 +47,9 @@ def decode(file: BinaryIO) -> Pixels:
 
 def encode_webp(pixels: Pixels, profile: icc.Profile) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "WEBP", lossless=True, exact=True, quality=70, icc_profile=profile or b"")
+    Image.fromarray(pixels).save(
+        file, "WEBP", lossless=True, exact=True, method=2, quality=50, icc_profile=profile or b""
+    )
     return file.getvalue()
 
 
