@@ -97,6 +97,10 @@ class Subject:
             self.note(f"filling {as_text(field.grid)} views to {as_text(self.grid)} with {self.engine.name}")
             views = ((*divmod(at, self.grid[1]), view) for at, view in self.render(grids.viewpoints_of(self.grid)))
             field = replace(field.stream(), grid=self.grid, views=views).collect()
+        return self.pose(field)
+
+    def pose(self, field: LightField) -> PosedField:
+        """The dense grid's upright views, with their cameras."""
         positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())
         return PosedField(field, positions / _step(positions), offsets)
 

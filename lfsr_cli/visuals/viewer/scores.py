@@ -1,0 +1,52 @@
+"""How far each view is from the truth. It is found from the full-size views, before any compression."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.metrics import MAX_PSNR, luma, psnr, without_border
+from lfsr_cli.scaling import shrink, shrunk
+from lfsr_cli.visuals.pixels import error_limit, luma_error
+
+
+@dataclass(frozen=True)
+class Comparison:
+    truth: LightField
+    errors: LightField  # grey, with white at `limit`
+    limit: float  # in 8-bit levels of Y
+    psnr_by_view: NDArray[np.float64]
+    is_input: NDArray[np.bool_]  # (rows, columns)
+
+
+def compare(result: LightField, truth: LightField, side: int) -> Comparison:
+    """For two fields of one grid, order and size. Its pictures are at most `side` long."""
+
+    def measure(place: Grid) -> tuple[float, float, Pixels]:
+        ours, real = result.view(*place), truth.view(*place)
+        error = luma_error(ours, real)
+        score = psnr(luma(without_border(ours)), luma(without_border(real)))
+        return score, error_limit([without_border(error)]), shrunk(error, side).astype(np.float16)
+
+    with ThreadPoolExecutor() as pool:
+        scores, limits, errors = zip(*pool.map(measure, np.ndindex(result.grid)), strict=True)
+    psnr_by_view, limit = np.reshape(scores, result.grid), max(limits)
+
+    def error_map(row: int, column: int) -> Pixels:
+        return errors[row * result.grid[1] + column][..., None].astype(np.float32) / limit
+
+    small = shrink(truth, side)
+    maps = LightField(small.grid, small.size, 1, np.dtype(np.float32), error_map)
+    return Comparison(small, maps, limit, psnr_by_view, _inputs(psnr_by_view))
+
+
+def _inputs(psnr_by_view: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The views that were passed through unchanged or, failing those, the corners, which `lfsr eval` assumes."""
+    exact = psnr_by_view >= MAX_PSNR
+    if exact.any() and not exact.all():
+        return exact
+    corners = np.zeros_like(exact)
+    corners[np.ix_([0, -1], [0, -1])] = True
+    return corners if not corners.all() else np.zeros_like(exact)
