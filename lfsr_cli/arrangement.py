@@ -58,8 +58,8 @@ def arranged(
         raise LfsrError(f"{field.source} holds {held} views, not {as_text(grid)}. Correct --grid, or leave it out.")
     if stored.counted and grid:
         field = field.regridded(grid)
-        if grid == (2, 2) and order is None and not is_square(distance := distances(field), (0, 1, 2, 3)):
-            field = replace(field, ordered=field.ordered and not is_square(distance, (0, 1, 3, 2)))
+        if grid == (2, 2) and order is None and by_likeness(4, distances(field)) == Finding(grid, in_order=False):
+            field = replace(field, ordered=False)  # taken round the square, so their numbers give no places
     elif stored.counted:
         field = on_found_grid(stored, allow_unrelated)
     elif field.layout == "mosaic" and min(field.grid) > 1 and not (grid or order or stored.settled):
@@ -92,7 +92,7 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     subject = row.source or "the array"
     if stored.named_grid:
         return on_grid(stored, cameras.finding or Finding(stored.named_grid))
-    if cameras.strangers and allow_unrelated:
+    if (cameras.strangers or cameras.still) and allow_unrelated:
         return row.regridded(usual)
     if cameras.strangers:
         first, second = (names[view] for view in sorted(cameras.strangers))
@@ -107,14 +107,14 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
         )
     if may_repeat and count <= MOST_TRACKED and (repeats := repeated(small, cameras.positions)):
         return on_found_grid(without(stored, repeats), allow_unrelated, may_repeat=False)
-    if cameras.positions is not None and not cameras.finding:
+    if cameras.positions is not None and not cameras.finding and count > 2:
         likely = None  # the pictures move, but on no grid, and their likeness follows the same moves
     # Pictures are seldom numbered out of order, so either witness for the order is believed first.
     if findings := sorted(filter(None, (cameras.finding, likely)), key=lambda f: row.ordered and not f.in_order):
         return on_grid(stored, findings[0])
     raise LfsrError(
         f"{subject} holds {count} views, {names[0]} to {names[-1]}, that form no evident grid. "
-        "If one is missing, add it; otherwise give --grid ROWSxCOLUMNS."
+        "If one is missing, add it; otherwise give --grid ROWSxCOLUMNS, unless they have no parallax at all."
     )
 
 
@@ -219,4 +219,5 @@ def placed(field: LightField) -> LightField:
         return field
     from lfsr_cli.rig import calibrate
 
-    return replace(calibrate(field, allow_unrelated=True, align=False).field, ordered=False)
+    rig = calibrate(field, allow_unrelated=True, ideal_lens=True, align=False)
+    return replace(rig.field, ordered=False, notes=(*field.notes, *rig.notes))

@@ -1,5 +1,6 @@
 """`lfsr convert`: the same views in another format."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,7 +59,9 @@ def convert(
 
     def work(source: Path, out: Path, stamp: dict[str, Any]) -> dict[str, Any]:
         formats.check_destination(out, to=to, overwrite=overwrite, source=source)
-        field, quilt = placed(read_input(source, layout, grid, order)), None
+        field, quilt = placed(replace(read_input(source, layout, grid, order), notes=())), None
+        for text in field.notes:
+            note(text)
         field = field.central(block) if block else field
         if to == "quilt":
             field, plane = middle_row(

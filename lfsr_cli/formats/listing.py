@@ -57,7 +57,7 @@ def list_folder(folder: Path, layout: str | None = None, out: Path | None = None
 
     views = [] if layout in PACKINGS else choose_views(images, strict=len(others) < 2)
     packed = bool(views) and layout != "views" and are_packed(views)
-    if views and not packed and (not others or outweigh(views, others)):
+    if views and not packed and (layout == "views" or not others or outweigh(views, others)):
         return Listing(views, others, [entry for entry in entries if entry not in {*views, *others}])
     plain_images = without_by_products(images)
     if layout in PACKINGS or (len(images) == 1 and not others and depth == DEEPEST):
@@ -65,7 +65,7 @@ def list_folder(folder: Path, layout: str | None = None, out: Path | None = None
     elif layout is None:
         others += packed_images(images, views if packed else [])
     if not others and depth == DEEPEST:  # reading them says what is wrong with them
-        others = arrays or plain_images
+        others = arrays or plain_images or folders * (len(folders) == 1)
     scenes, ignored = [], [entry for entry in entries if entry not in others]
     for entry in sorted(others, key=natural_order):
         scenes += inner[entry].scenes if entry in inner else [entry]

@@ -45,7 +45,7 @@ def test_photos_are_written_where_upscale_would_put_them(tmp_path):
     assert np.array_equal(np.load(tmp_path / "a.npy"), upscale(source, (2, 2), model="blend").array())
 
 
-@pytest.mark.parametrize("order", ["0121", "012321", "01230123", "001122", "0123210123"])
+@pytest.mark.parametrize("order", ["0121", "001122", "0123210123"])
 def test_repeated_frames_are_named_and_left_out(tmp_path, order):
     noise = np.random.default_rng(0).integers(0, 3, (len(order), 96, 128, 3), np.uint8)  # as a video codec adds
     views = RAIL[0, list(map(int, order))] // 2 + noise

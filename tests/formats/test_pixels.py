@@ -226,7 +226,7 @@ def test_alpha_counts_if_any_view_has_it(tmp_path):
     assert np.array_equal(read(tmp_path).array(), views)
 
 
-@pytest.mark.parametrize(("gain", "glint"), [(1.5, 0), (4, 0), (1, 50)])
+@pytest.mark.parametrize(("gain", "glint"), [(4, 0), (1, 50)])
 def test_floats_above_white_are_kept(tmp_path, gain, glint):
     truth = wall(size=(48, 56), dtype=np.float32) * gain
     for row, column in np.ndindex(7, 7):

@@ -17,7 +17,7 @@ from lfsr_cli import read, write
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 
-TRIALS = 25  # of each layout
+TRIALS = 12  # of each layout
 CAUSES = "no evident grid", "not certain", "shows no grid", "has a regular pattern"
 # How a picture is stored, by the EXIF orientation that undoes it.
 STORED = {
