@@ -73,7 +73,7 @@ def _as_eval_scores(subject: Subject, reference: LightField, side: int) -> tuple
 
         subject.note(f"filling {as_text(result.grid)} views to {as_text(subject.grid)} with {subject.engine.name}")
         result = turn.to_upright(rebuild(Plan(rig, grid), subject.engine, subject.progress))
-    return subject.pose(result).shrink(side), compare(result, truth, side)
+    return subject.pose(result).shrink(side), compare(result, truth, side, rig.field.grid)
 
 
 def _numbering(subject: Subject, field: LightField) -> Numbering:

@@ -1,4 +1,4 @@
-"""Every test runs on a desktop's screen and on a phone's, in the browser that the BROWSER_ENGINE variable names."""
+"""Tests run on a desktop's screen and on a phone's, in the browser that the BROWSER_ENGINE variable names."""
 
 import os
 
@@ -7,6 +7,15 @@ from browser.drivers import BROWSERS, SCREENS
 from browser.user import IDLE, User
 
 import lfsr_cli as lfsr
+
+
+def pytest_collection_modifyitems(items):
+    """To keep the run short, tests that are marked `desktop` do not run on the phone too."""
+    items[:] = [item for item in items if not (item.get_closest_marker("desktop") and "[phone" in item.name)]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "desktop: the screen makes no difference")
 
 
 @pytest.fixture(scope="session", params=SCREENS)

@@ -20,8 +20,9 @@ def installed(program):
 class Chromium:
     def __init__(self, browser, screen):
         self.has_touch = screen == "phone"
-        phone = {"has_touch": True, "is_mobile": True, "device_scale_factor": 2} if self.has_touch else {}
-        self.page = browser.new_context(viewport=SCREENS[screen], offline=True, **phone).new_page()
+        phone = {"has_touch": True, "is_mobile": True, "device_scale_factor": 2}
+        device = phone if self.has_touch else {"reduced_motion": "reduce"}  # not gliding saves time
+        self.page = browser.new_context(viewport=SCREENS[screen], offline=True, **device).new_page()
         self.session, self.seen = self.page.context.new_cdp_session(self.page), []
         self.page.on("console", lambda message: message.type == "error" and self.seen.append(message.text))
         self.page.on("pageerror", lambda error: self.seen.append(error))

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from two_planes import NEAR, SQUARE, two_planes
 
 import lfsr_cli as lfsr
@@ -31,12 +32,14 @@ def is_greyish(picture):
     return bool((np.abs(picture[picture[..., 3] > 40, :3] - 128.0) < 40).all())
 
 
+@pytest.mark.desktop
 def test_a_wide_gamut_scene_is_saved_in_srgb(visit):
     saved, view = visit(WIDE_GAMUT).save()[1][..., :3], FIELD.view(3, 3)
     assert np.array_equal(saved, icc.converted(view, WIDE_GAMUT.profile))
     assert np.abs(saved - view.astype(int)).max() > 20
 
 
+@pytest.mark.desktop
 def test_transparency_stays_and_hides_its_colours(visit):
     user = visit(CUT_OUT, orientation="upright")
     saved, view = user.save()[1], CUT_OUT.view(3, 3)

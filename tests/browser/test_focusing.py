@@ -43,6 +43,7 @@ def test_a_click_on_a_wire_from_a_corner_focuses_on_the_wire(visit):
     assert focus(user) == pytest.approx(FAR, abs=0.15)
 
 
+@pytest.mark.desktop
 def test_the_page_refocuses_as_the_command_does(visit):
     user, inside = visit(FIELD), np.s_[8:-8, 8:-8]
     user.drag(*(user.on("#aperture", (share, 0.5)) for share in (0.02, 0.5, 1.02)))
@@ -53,6 +54,7 @@ def test_the_page_refocuses_as_the_command_does(visit):
     assert likeness(user.canvas(), saved[..., :3]) > 33
 
 
+@pytest.mark.desktop
 def test_a_page_that_was_scaled_down_counts_in_the_users_pixels(visit):
     user = visit(FIELD, max_size=64)
     user.click(PIXEL[NEAR])

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from browser.user import likeness
+from browser.user import likeness, scaled
 from two_planes import FAR, INSIDE, NEAR, two_planes
 
 import lfsr_cli
@@ -27,13 +27,8 @@ MIRRORED = [ORIENTATIONS["mirror-columns"].to_given(field) for field in (RESULT,
 
 def errors_in(user):
     """The error map's mean brightness on each plane."""
-    shown = user.canvas()
-    scale = np.divide(shown.shape[:2], TRUTH.size)
-    parts = {plane: zip(inside, scale, strict=True) for plane, inside in INSIDE.items()}
-    return {
-        plane: shown[tuple(slice(int(span.start * by), int(span.stop * by)) for span, by in part)].mean()
-        for plane, part in parts.items()
-    }
+    shown = scaled(user.canvas(), TRUTH.size)
+    return {plane: shown[inside].mean() for plane, inside in INSIDE.items()}
 
 
 def test_a_scaled_down_page_has_evals_scores_and_jumps_to_each_view(visit):

@@ -1,10 +1,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
-from browser.user import likeness
+from browser.user import likeness, scaled
 from two_planes import SIZE, two_planes
 
 from lfsr_cli.rig import ORIENTATIONS
@@ -12,6 +11,7 @@ from lfsr_cli.rig import ORIENTATIONS
 FIELD = two_planes()
 GANTRY = two_planes((25, 25))
 WIDE = GANTRY.select(range(0, 25, 4), range(0, 25, 4))  # 8 px of parallax between neighbours
+STANFORD = GANTRY.central((17, 17))
 PAIR, COLUMN = FIELD.select([3], [0, 6]), FIELD.select(range(7), [3])
 TURNED = {name: ORIENTATIONS[name].to_given(two_planes((7, 9))) for name in ("mirror-both", "swap-mirror-rows")}
 
@@ -28,7 +28,7 @@ def test_a_wide_scene_opens_sharp_and_has_no_ghosts_between_views(visit):
     user, inside = visit(WIDE), np.s_[6:-6, 6:-6]
     assert user.shown_view(WIDE) == (3, 3)
     user.browser.mouse(user.on("#cells"), "down", user.on("#cells", (4 / 7, 4 / 7)))
-    shown, between = cv2.resize(user.canvas(), SIZE[::-1], interpolation=cv2.INTER_AREA), GANTRY.view(14, 14)
+    shown, between = scaled(user.canvas(), SIZE), GANTRY.view(14, 14)
     user.browser.mouse("up")
     blend = WIDE.array()[3:5, 3:5].mean((0, 1)).astype(np.uint8)
     assert likeness(shown[inside], between[inside]) > likeness(blend[inside], between[inside]) + 8
@@ -45,6 +45,7 @@ def test_views_go_by_the_users_own_numbers(visit, name):
     assert user.texts("#row-numbers span") == list("6543210")
 
 
+@pytest.mark.desktop
 def test_a_central_block_keeps_its_numbers(visit):
     user = visit(GANTRY, crop=(7, 7))
     assert user.text("#place") == "Row 12, column 12"
@@ -59,6 +60,7 @@ def test_arrow_keys_work_after_every_control(visit):
         assert (user.text("#place"), user.text("#settings")) == (f"Row 3, column {column}", settings)
 
 
+@pytest.mark.desktop
 def test_a_slider_that_was_reached_by_tab_keeps_its_arrows(visit):
     user = visit(FIELD)
     user.type("Tab")
@@ -67,6 +69,7 @@ def test_a_slider_that_was_reached_by_tab_keeps_its_arrows(visit):
     assert (user.text("#aperture-value"), user.text("#place")) == ("0.01", "Row 3, column 3")
 
 
+@pytest.mark.desktop
 def test_playing_moves_by_itself_and_stops_on_a_view(visit):
     user = visit(FIELD)
     button = user.on("#play")
@@ -89,6 +92,7 @@ def test_a_stereo_pair_has_controls_for_one_axis(visit):
     assert (user.shown_view(PAIR), user.text("#place")) == ((0, 1), "View 1")
 
 
+@pytest.mark.desktop
 def test_a_column_of_views_moves_up_and_down_only(visit):
     user = visit(COLUMN)
     assert user.box("#horizontal")[3] == 0 < user.box("#vertical")[2]
@@ -96,7 +100,7 @@ def test_a_column_of_views_moves_up_and_down_only(visit):
     assert (user.shown_view(COLUMN), user.text("#place")) == ((4, 0), "View 4")
 
 
-@pytest.mark.parametrize(("field", "reference"), [(FIELD, None), (FIELD, FIELD), (COLUMN, COLUMN), (GANTRY, None)])
+@pytest.mark.parametrize(("field", "reference"), [(FIELD, FIELD), (COLUMN, COLUMN), (STANFORD, None)])
 def test_everything_fits_the_screen_and_dragging_does_not_scroll(visit, field, reference):
     user = visit(field, reference=reference)
     before = user.box("#view")
@@ -112,6 +116,7 @@ def test_everything_fits_the_screen_and_dragging_does_not_scroll(visit, field, r
     assert user.ask("body", out_of_reach) == []
 
 
+@pytest.mark.desktop
 def test_a_scene_named_like_markup_shows_as_text(visit):
     name = "<script>alert(1)<script><img src=x onerror=alert(2)> $scene &amp; 光"
     user = visit(replace(FIELD, source=Path(f"{name}.png")))

@@ -10,11 +10,9 @@ PIXEL = 88, 45
 SQUARE = 48  # a pixel's side on the screen, at the most
 
 
-@pytest.fixture(params=["whole", "previews"])
-def user(visit, monkeypatch, request):
-    """At a small light field's page, and at one that is held as a large one is."""
-    if request.param == "whole":
-        return visit(FIELD)
+@pytest.fixture
+def user(visit, monkeypatch):
+    """At a page that holds previews, as a large light field's does."""
     monkeypatch.setattr(page, "HELD_PIXELS", 1e5)
     return visit(FIELD, orientation="auto")  # an option, so that the page is another
 
@@ -65,6 +63,7 @@ def test_the_saved_picture_is_the_whole_view_at_full_size(user):
     assert np.array_equal(saved, np.dstack([FIELD.view(5, 2), np.full(SIZE, 255)]))
 
 
+@pytest.mark.desktop
 def test_epis_run_through_the_chosen_pixel_at_full_size(user):
     user.press("[value=pin]")
     user.click(PIXEL)

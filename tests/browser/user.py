@@ -18,9 +18,13 @@ def decode(png):
     return cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGBA)
 
 
+def scaled(shown, size):
+    return cv2.resize(shown, size[::-1], interpolation=cv2.INTER_AREA)
+
+
 def likeness(shown, expected):
     """Y PSNR, once what is shown is scaled to the size of what was expected."""
-    return psnr(luma(cv2.resize(shown, expected.shape[1::-1], interpolation=cv2.INTER_AREA)), luma(expected))
+    return psnr(luma(scaled(shown, expected.shape[:2])), luma(expected))
 
 
 class User:
@@ -53,7 +57,7 @@ class User:
 
     def shown_view(self, field):
         """The row and column of the view that the whole picture shows."""
-        shown = self.canvas()
+        shown = scaled(self.canvas(), field.size)
         scores = {place: likeness(shown, field.view(*place)) for place in np.ndindex(field.grid)}
         second, best = sorted(scores, key=scores.get)[-2:]
         assert scores[best] > max(33, scores[second] + 5)

@@ -63,6 +63,12 @@ def test_a_result_whose_corners_were_changed_is_scored_without_them_as_eval_does
     assert np.flatnonzero(scene_in(tmp_path / "out.html")["comparison"]["inputs"]).tolist() == [0, 6, 42, 48]
 
 
+def test_a_sparse_fields_inputs_are_left_out_even_where_they_differ_from_the_reference(tmp_path):
+    sparse = lfsr_cli.LightField.from_array(DENSE.array()[3:4, ::3] ^ 1)
+    lfsr_cli.view(sparse, tmp_path / "out.html", reference=DENSE.select([3], range(7)), model="blend")
+    assert np.flatnonzero(scene_in(tmp_path / "out.html")["comparison"]["inputs"]).tolist() == [0, 3, 6]
+
+
 @pytest.mark.parametrize("budget", [1, 10**8])
 def test_a_page_holds_nothing_of_what_transparency_hides(tmp_path, monkeypatch, budget):
     monkeypatch.setattr(page, "BYTES_TO_SHARE", budget)

@@ -27,7 +27,7 @@ MAX_PIXELS = 320_000_000  # over the result and the truth; a 17×17 of 1024×102
 MAX_SIDE = 4096  # of a canvas on an iPhone
 HELD_PIXELS = 40_000_000  # that the browser keeps decoded, at four bytes each
 BYTES_TO_SHARE = 5_000_000  # for all the views
-BYTES_TO_JUDGE = 22_000_000  # for the result's, and again for the truth's: most benchmarks' fit without loss
+BYTES_TO_JUDGE = 26_000_000  # for the result's, and again for the truth's: most benchmarks' fit without loss
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 FILES = files(__package__)
 

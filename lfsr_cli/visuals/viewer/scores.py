@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lfsr_cli.lightfield import Grid, LightField, Pixels
 from lfsr_cli.metrics import MAX_PSNR, luma, psnr, without_border
 from lfsr_cli.scaling import shrink, shrunk
+from lfsr_cli.synthesis.grids import spread
 from lfsr_cli.visuals.pixels import error_limit, luma_error
 
 
@@ -21,8 +22,8 @@ class Comparison:
     is_input: NDArray[np.bool_]  # (rows, columns)
 
 
-def compare(result: LightField, truth: LightField, side: int) -> Comparison:
-    """For two fields of one grid, order and size. Its pictures are at most `side` long."""
+def compare(result: LightField, truth: LightField, side: int, inputs: Grid) -> Comparison:
+    """For two fields of one grid, order and size, the result made from `inputs`. Pictures are at most `side` long."""
 
     def measure(place: Grid) -> tuple[float, float, Pixels]:
         ours, real = result.view(*place), truth.view(*place)
@@ -39,14 +40,15 @@ def compare(result: LightField, truth: LightField, side: int) -> Comparison:
 
     small = shrink(truth, side)
     maps = LightField(small.grid, small.size, 1, np.dtype(np.float32), error_map)
-    return Comparison(small, maps, limit, psnr_by_view, _inputs(psnr_by_view))
+    return Comparison(small, maps, limit, psnr_by_view, _is_input(psnr_by_view, inputs))
 
 
-def _inputs(psnr_by_view: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """The views that were passed through unchanged or, failing those, the corners, which `lfsr eval` assumes."""
-    exact = psnr_by_view >= MAX_PSNR
-    if exact.any() and not exact.all():
-        return exact
-    corners = np.zeros_like(exact)
-    corners[np.ix_([0, -1], [0, -1])] = True
-    return corners if not corners.all() else np.zeros_like(exact)
+def _is_input(psnr_by_view: NDArray[np.float64], inputs: Grid) -> NDArray[np.bool_]:
+    """Of a result that came finished, the views that are exact or, failing those, the corners, as `eval` assumes."""
+    is_input = np.zeros(psnr_by_view.shape, bool)
+    if inputs == is_input.shape:
+        if (exact := psnr_by_view >= MAX_PSNR).any() and not exact.all():
+            return exact
+        inputs = min(inputs[0], 2), min(inputs[1], 2)
+    is_input[np.ix_(*map(spread, inputs, is_input.shape))] = inputs != is_input.shape
+    return is_input

@@ -2,7 +2,7 @@
 
 import { centre, clamp, comparison, distance, element, grid, pair, places, size } from "./scene.js";
 
-const GLIDE_SECONDS = 0.05;
+const GLIDE_SECONDS = matchMedia("(prefers-reduced-motion)").matches ? 1e-6 : 0.05;
 const ORBIT_SECONDS = 2.5;
 
 // An input has no error to judge, so a comparison opens at the most central new view.
