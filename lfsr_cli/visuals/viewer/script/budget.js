@@ -3,7 +3,7 @@
 import { clamp } from "./scene.js";
 
 const SLOW_MILLISECONDS = 27;
-const GROWTH = { slow: 0.93, quick: 1.04 }; // at 60 Hz, these balance at 44 frames a second
+const GROWTH = { stalled: 0.6, slow: 0.93, quick: 1.04 }; // at 60 Hz, the last two balance at 44 frames a second
 const STEPS = 16; // of resolution, so that canvases and buffers mostly keep their size
 
 export class Budget {
@@ -17,7 +17,8 @@ export class Budget {
     if (this.timedFrame !== now) {
       this.timedFrame = now;
       requestAnimationFrame((next) => {
-        const growth = GROWTH[next - now > SLOW_MILLISECONDS ? "slow" : "quick"];
+        const lateness = (next - now) / SLOW_MILLISECONDS;
+        const growth = lateness > 1 ? clamp(1.4 / lateness, GROWTH.stalled, GROWTH.slow) : GROWTH.quick;
         if (growth < 1 || this.samples < wanted)
           this.samples = Math.max(Math.min(this.samples, wanted) * growth, this.fewest);
       });
