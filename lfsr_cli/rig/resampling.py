@@ -5,6 +5,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lfsr_cli.alpha import resampled
 from lfsr_cli.lightfield import Pixels, Size, peak_of
@@ -32,13 +33,23 @@ def shared_box(warps: Floats, size: Size) -> Box:
     return top, left, max(0, bottom - top + 1), max(0, right - left + 1)
 
 
-def warp_view(view: Pixels, warp: Floats, box: Box, interpolation: int = cv2.INTER_LANCZOS4) -> Pixels:
-    top, left, height, width = box
+def warp_view(view: Pixels, warp: Floats, box: Box | None = None, interpolation: int = cv2.INTER_LANCZOS4) -> Pixels:
+    top, left, height, width = box or (0, 0, *view.shape[:2])
     if np.allclose(warp, np.eye(3), rtol=0, atol=1e-9):
         return view[top : top + height, left : left + width]
     into_box = translation(np.array([-left, -top], float)) @ warp
     move = partial(cv2.warpPerspective, M=into_box, dsize=(width, height), flags=interpolation)
     return resampled(view, partial(move, borderMode=cv2.BORDER_REPLICATE)).reshape(height, width, *view.shape[2:])
+
+
+def fetched(
+    image: Pixels, disparity: Floats, step: ArrayLike, offset: ArrayLike = (0, 0), interpolation: int = cv2.INTER_LINEAR
+) -> Pixels:
+    """What a camera one `step` (x, y) away shows of each pixel, given the pixels' disparity (H, W)."""
+    (step_x, step_y), (left, top) = np.asarray(step, np.float32), np.asarray(offset, np.float32)
+    y, x = (np.arange(side, dtype=np.float32) for side in disparity.shape)
+    at_x, at_y = (x + left) - step_x * disparity, (y + top)[:, None] - step_y * disparity
+    return cv2.remap(image, at_x, at_y, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 def colours_at(view: Pixels, points: Floats) -> Floats:
