@@ -4,6 +4,7 @@
 
 A scene is an upright light field of at least 7×7 views. The checks are:
   orientation  each scene's corners in all 8 orientations, with no flags
+  crops        how often the orientation of seeded crops of 128 to 256 px is missed, and at what cost
   wide         generated scenes with 80 px and a quarter of the width of parallax, and unequal baselines, beside `flow`
   gantry       the whole of the --gantry grid from its corners, beside `flow`
   handheld     one corner off by 1 px; three corners turned, zoomed and a third of a stop apart
@@ -26,8 +27,9 @@ from lfsr_cli.rig import ORIENTATIONS, Rig, calibrate
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis import Engine, render_views
 
-CHECKS = ("orientation", "wide", "gantry", "handheld", "grids")
+CHECKS = ("orientation", "crops", "wide", "gantry", "handheld", "grids")
 FEW_TARGETS = [(0, 2), (1, 5), (2, 3), (4, 1), (5, 4)]  # of a 7×7; none is in its 3×3
+CROPS = 6
 KNOCKS = [((0, 1), (1, 0)), ((1, 0), (0, -1))]  # corner; pixels right and down
 SHAKES = {(0, 1): (2.0, 1.02, 1 / 3), (1, 0): (-1.5, 0.98, -1 / 3), (1, 1): (1.0, 1.02, -1 / 3)}  # degrees, zoom, stops
 Row = list[str]
@@ -99,6 +101,22 @@ class Bench:
                 scores.append(known[same])
             worst = min(scores[1:]) - scores[0]
             yield [name, f"{8 - len(missed)} of 8", " ".join(missed), f"{scores[0]:.2f}", f"{worst:+.2f}"]
+
+    def crops(self) -> Iterator[Row]:
+        yield ["scene", "found", "worst loss"]
+        for name, scene in self.scenes.items():
+            rng, views, losses = np.random.default_rng(0), scene.array(), []
+            for side in rng.integers(128, 257, CROPS):
+                top, left = (rng.integers(length - side) for length in scene.size)
+                truth = LightField.from_array(views[:, :, top : top + side, left : left + side])
+                for label, turn in ORIENTATIONS.items():
+                    given = turn.to_given(truth)
+                    if (rig := calibrate(spaced(given))).orientation != turn:
+                        stated, places = calibrate(spaced(given), orientation=label), self.targets(truth.grid)
+                        losses.append(
+                            score(stated, given, places, self.engine) - score(rig, given, places, self.engine)
+                        )
+            yield [name, f"{8 * CROPS - len(losses)} of {8 * CROPS}", f"{max(losses, default=0):.2f}"]
 
     def wide(self) -> Iterator[Row]:
         yield ["scenes", self.engine.name, "flow", "gain"]

@@ -148,6 +148,7 @@ def track(row: LightField) -> Cameras:
     from lfsr_cli.rig.kinship import strangers
     from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
     from lfsr_cli.rig.ordering import bearings
+    from lfsr_cli.rig.stacks import stack_cause
     from lfsr_cli.rig.survey import survey_views
     from lfsr_cli.rig.views import SMALLEST_SIDE, Views
 
@@ -156,6 +157,8 @@ def track(row: LightField) -> Cameras:
     count = row.grid[1]
     views = Views(replace(row.regridded(square(count) or row.grid), ordered=False), None)
     survey, kin = survey_views(views)
+    if stack_cause(views, survey):
+        return Cameras(still=True)
     if survey is None or len(kin) < count or not np.isfinite(survey.positions).all():
         return Cameras(strangers=strangers(views.grey, views.field.grid, kin))
     if not (measures := bearings(views, survey)):

@@ -1,7 +1,7 @@
 """Decides whether the views need resampling into one frame, and does it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Pixels
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.parallax import translation, warped
+from lfsr_cli.rig.pose import Pose
 from lfsr_cli.rig.resampling import Box, colours_at, in_pixels, retoned, shared_box, tone_lines, warp_view
 from lfsr_cli.rig.shape import Shape, size_of, undo_knock
 from lfsr_cli.rig.survey import Survey
@@ -28,31 +29,34 @@ SMALLEST_SHARE = 0.2  # of the area
 class Alignment:
     view: Callable[[int], Pixels]  # by the given views' numbers
     box: Box  # in the anchor view, which is only cropped
-    shape: Shape  # of the aligned views
     note: str
 
 
-def anchored(warps: Floats, size: tuple[int, int]) -> tuple[int, Floats]:
-    """The first view that most others already agree with, and the warps (V, 3, 3) into its frame."""
+def anchored(warps: Floats, size: tuple[int, int]) -> Floats:
+    """The warps (V, 3, 3) into the frame of the first view that most others already agree with."""
     corners = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * np.array(size[::-1]) / 2
     moved = warped(warps, corners)
     agree = np.abs(moved[:, None] - moved).max((2, 3)) < SAME_FRAME
     anchor = int(agree.sum(1).argmax())
-    return anchor, np.where(agree[anchor, :, None, None], np.eye(3), np.linalg.inv(warps[anchor]) @ warps)
+    return np.where(agree[anchor, :, None, None], np.eye(3), np.linalg.inv(warps[anchor]) @ warps)
 
 
-def geometry(survey: Survey, order: Order, shape: Shape) -> tuple[Floats, Shape, bool]:
-    """Each view's warp (V, 3, 3), the rig after them, and whether it was shot by hand."""
-    by_view = np.argsort(order.ravel())
-    if knock := undo_knock(shape, survey.tolerance):
-        shape, moves = knock
-        if not survey.turned:
-            return translation(moves.reshape(-1, 2)[by_view]), shape, False
-    elif not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
-        return translation(np.zeros((order.size, 2))), shape, False
-    positions = shape.positions.reshape(-1, 2)[by_view]
+def surveyed_pose(survey: Survey, order: Order, shape: Shape) -> Pose:
+    """The rig as surveyed, with the warps that turned or knocked cameras need."""
+    pose = Pose.of(order, shape, survey.size, survey)
+    if len(survey.depths) < FEWEST_POINTS:
+        return pose
+    knock = undo_knock(shape, survey.tolerance)
+    if knock and not survey.turned:
+        warps = translation(pose.by_view(knock[1]))
+        return replace(pose, shape=knock[0], warps=anchored(warps, survey.size))
+    if not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
+        return pose
+    shape = knock[0] if knock else shape
+    positions = pose.by_view(shape.positions)
     warps = translation(-shape.median_disparity * (positions - positions[survey.reference])) @ survey.warps
-    return np.where(np.isnan(warps), np.eye(3), warps), shape._replace(offsets=0 * shape.offsets), True
+    warps = anchored(np.where(np.isnan(warps), np.eye(3), warps), survey.size)
+    return replace(pose, shape=shape._replace(offsets=0 * shape.offsets), warps=warps, by_hand=True)
 
 
 def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dict[int, Floats]:
@@ -67,15 +71,13 @@ def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dic
     return {view: lines[view] for view, change in changes.items() if change > SAME_TONE}
 
 
-def align(views: Views, survey: Survey, order: Order, shape: Shape) -> Alignment | None:
+def align(views: Views, survey: Survey, pose: Pose) -> Alignment | None:
     """None if the views are best left as they are."""
     if len(survey.depths) < FEWEST_POINTS:
         return None
-    size = views.field.size
-    warps, shape, by_hand = geometry(survey, order, shape)
-    anchor, warps = anchored(warps, survey.size)
-    warps = in_pixels(warps, size, max(survey.size) / max(size))
-    moved = int((np.abs(warps - np.eye(3)).max((1, 2)) > 1e-9).sum())
+    size, by_hand = views.field.size, pose.by_hand
+    anchor, moved = int(pose.warped.argmin()), int(pose.warped.sum())
+    warps = in_pixels(pose.warps, size, max(pose.size) / max(size))
     # A fixed rig's differences in brightness, such as a Lytro's vignetting, are part of its light field.
     lines = {}
     if by_hand or not views.field.ordered:
@@ -101,4 +103,4 @@ def align(views: Views, survey: Survey, order: Order, shape: Shape) -> Alignment
     done += ["matched exposure and white balance"] * bool(lines)
     done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
     note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
-    return Alignment(kept(aligned, views.field), box, shape, note)
+    return Alignment(kept(aligned, views.field), box, note)

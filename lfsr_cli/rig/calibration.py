@@ -1,5 +1,6 @@
 """From views as they were given to an upright, aligned light field and its cameras."""
 
+import dataclasses
 import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -9,18 +10,24 @@ from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, dimensions
-from lfsr_cli.rig import alignment, lens
+from lfsr_cli.rig import alignment
+from lfsr_cli.rig.depth_order import depth_order
+from lfsr_cli.rig.estimation import estimate
 from lfsr_cli.rig.kinship import strangers
-from lfsr_cli.rig.layout import Layout, Order, judged, lattice, order_of, orientation_of, same_axes
-from lfsr_cli.rig.ordering import arrangement, bearings, find_layout, fit_needed
+from lfsr_cli.rig.layout import Order, lattice, order_of, orientation_of
+from lfsr_cli.rig.lens import aberration_of
+from lfsr_cli.rig.motion import Moved, moved_subjects
 from lfsr_cli.rig.orientation import Orientation
-from lfsr_cli.rig.proof import ideal_is_better
+from lfsr_cli.rig.pose import Pose
+from lfsr_cli.rig.rectification import Neighbours
 from lfsr_cli.rig.resampling import Box
-from lfsr_cli.rig.shape import Shape, simplest_shape
+from lfsr_cli.rig.shape import Shape
+from lfsr_cli.rig.stacks import no_parallax, refuse_panning, stack_cause
 from lfsr_cli.rig.survey import Survey, survey_views
-from lfsr_cli.rig.views import SMALLEST_SIDE, WORKING_SIDE, Views
-from lfsr_cli.scaling import size_within
+from lfsr_cli.rig.verification import with_every_layer
+from lfsr_cli.rig.views import SMALLEST_SIDE, Views
 
+MATCHING_SIDE, MATCHING_PLANES = 256, 48  # of the match that every rig gets
 MANY_VIEWS = 25
 
 
@@ -43,6 +50,7 @@ class Rig:
     shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
     aberration: float = 0.0  # of a plenoptic camera's lens, as `models.interface.Cameras` has it
+    moved: dict[Grid, Moved] = dataclasses.field(default_factory=dict)  # by upright place, if the scene was not still
 
     @property
     def zero_parallax(self) -> float:
@@ -59,6 +67,8 @@ class Rig:
             record["order"] = self.shuffle.tolist()
         if self.aberration:
             record["aberration"] = self.aberration
+        if self.moved:
+            record["moved"] = True
         return record
 
     def cameras(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -98,54 +108,87 @@ def calibrate(
     if field.ordered and math.prod(field.grid) > MANY_VIEWS and (rig := by_corners(field, orientation, max_size)):
         return rig
     views = Views(field, max_size)
-    survey = measured(views, allow_unrelated)
-    given = order_of(stated or Orientation(), field.grid)
-    layout = find_layout(views, survey) if survey and stated is None else None
-    order, turn, notes = found_order(views, layout) if stated is None else (given, stated, [])
-    # With near and far exchanged, an aberration would bend the wrong way.
-    knows_depth = stated is not None or (layout is not None and layout.evidence > 0)
-    if stated is not None and survey and contradicts(views, survey, order):
-        notes.append(f"The pictures do not fit --orientation {orientation}. Leave it out to have it found.")
-        survey = None
-
-    view, crop, shape = views.pixels, None, None
-    if survey:
-        shape = shape_of(views, survey, order)
-        fixed_rig = field.ordered and not survey.turned
-        if fixed_rig and not same_axes(order, given) and ideal_is_better(views, survey, order, shape, given):
-            order, turn, notes, shape = given, Orientation(), [], Shape.ideal(field.grid)
-            knows_depth = False
-        elif fixed_rig and ideal_is_better(views, survey, order, shape, order):
-            shape = Shape.ideal(order.shape)._replace(median_disparity=shape.median_disparity)
-        elif align and (aligned := alignment.align(views, survey, order, shape)):
-            view, crop, shape = aligned.view, aligned.box, aligned.shape
-            notes.append(aligned.note)
-        scale = max(views.field.size) / max(survey.size)
-        shape = Shape(shape.positions, shape.offsets * scale, shape.median_disparity * scale)
+    if views.count == 1 or min(views.grey_size) < SMALLEST_SIDE:
+        turn = stated or Orientation()
+        rig = Rig(replace(turn.to_upright(views.field), ordered=True), turn)
+    else:
+        survey = measured(views, allow_unrelated)
+        found = findings(views, survey, stated, allow_unrelated, align)
+        rig = assembled(views, survey, found, stated, align)
+        # With near and far exchanged, an aberration would bend the wrong way.
+        if survey and found.knows_depth and not ideal_lens and (bend := aberration_of(field, survey, found.pose.order)):
+            note = "Allowed for the lens of a Lytro Illum, which these views show. --ideal-lens turns that off."
+            rig = replace(rig, aberration=bend * max(views.field.size) / max(field.size), notes=(*rig.notes, note))
     if views.field.size != field.size:
-        notes.insert(0, f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}.")
-    aberration = 0.0
-    if survey and knows_depth and not ideal_lens and lens.is_illum(field, survey):
-        aberration = lens.ILLUM_ABERRATION * max(views.field.size) / max(field.size)
-        notes.append("These views look like a Lytro Illum's, whose lens sweep allows for. If not, give --ideal-lens.")
-    size = crop[2:] if crop else views.field.size
+        note = f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}."
+        rig = replace(rig, resampled=True, notes=(note, *rig.notes))
+    return rig
+
+
+class Findings(NamedTuple):
+    pose: Pose  # upright
+    placed: bool  # whether the pictures show its order, up to a reversal, or allow the stated one
+    knows_depth: bool
+    moved: dict[int, Moved]  # by the given views' numbers
+
+
+def findings(views: Views, survey: Survey | None, stated: Orientation | None, lenient: bool, align: bool) -> Findings:
+    given = order_of(stated or Orientation(), views.field.grid)
+    pose, span, placed = estimate(views, survey, given, stated=stated is not None, lenient=lenient)
+    if survey and pose.by_hand and not lenient:
+        refuse_panning(views, survey)
+    backwards, knows_depth, moved = False, placed and stated is not None, {}
+    if span:
+        neighbours = with_every_layer(Neighbours(views, pose, span, MATCHING_SIDE, MATCHING_PLANES))
+        if placed and stated is None:
+            backwards, knows_depth = depth_order(neighbours, survey)
+        if views.count <= MANY_VIEWS and (align or not pose.warped.any()):
+            moved = moved_subjects(neighbours)
+    if backwards:
+        pose, moved = pose.reversed(), {view: maps.reversed() for view, maps in moved.items()}
+    return Findings(pose, placed, knows_depth, moved)
+
+
+def assembled(views: Views, survey: Survey | None, found: Findings, stated: Orientation | None, align: bool) -> Rig:
+    field, pose, order = views.field, found.pose, found.pose.order
+    turn = stated or orientation_of(order, field.grid)
+    if stated is None:
+        turn = turn if field.ordered or turn == Orientation() else None
+        notes = order_notes(field, found, turn, has_relief=bool(survey and survey.has_relief))
+    else:
+        notes = [f"The pictures do not fit --orientation {stated.name}. Leave it out to have it found."] * (
+            not found.placed
+        )
+    positions, offsets, median_disparity = pose.shape
+    aligned = alignment.align(views, survey, pose) if survey and align else None
+    view, crop = (aligned.view, aligned.box) if aligned else (views.pixels, None)
+    if aligned:
+        notes.append(aligned.note)
+    else:  # the model is told the shifts that were not undone
+        offsets = offsets - pose.warps[order][..., :2, 2]
+    notes += ["Something moved between the shots. New views show it as the nearest input does."] * bool(found.moved)
+    box, scale = crop or (0, 0, *field.size), max(field.size) / max(pose.size)
+    places = {int(order[row, column]): (row, column) for row, column in np.ndindex(order.shape)}
     return Rig(
-        replace(field, grid=order.shape, size=size, view=lambda r, c: view(int(order[r, c])), ordered=True),
+        replace(field, grid=order.shape, size=box[2:], view=lambda r, c: view(int(order[r, c])), ordered=True),
         turn or Orientation(),
-        shape,
-        resampled=crop is not None or size != field.size,
+        Shape(positions, offsets * scale, median_disparity * scale),
+        resampled=crop is not None,
         crop=crop,
         shuffle=order if turn is None else None,
         notes=tuple(notes),
-        aberration=aberration,
+        moved={places[number]: maps.within(box, field.size) for number, maps in found.moved.items()},
     )
 
 
 def by_corners(field: LightField, orientation: str, max_size: int | None) -> Rig | None:
     """The rig of a large grid whose corners form a true rectangle, as a plenoptic camera's do. Otherwise None."""
     corners = field.select(*(sorted({0, side - 1}) for side in field.grid))
-    rig = calibrate(corners, orientation=orientation, max_size=max_size, allow_unrelated=True, ideal_lens=True)
-    if rig.shape is None or rig.crop or rig.shuffle is not None or not rig.shape.is_rectangle:
+    try:
+        rig = calibrate(corners, orientation=orientation, max_size=max_size, ideal_lens=True)
+    except LfsrError:  # corners can lie too far apart to be recognised, so let all the views be judged
+        return None
+    if rig.shape is None or rig.crop or rig.moved or rig.shuffle is not None or not rig.shape.is_rectangle:
         return None
     upright = rig.orientation.to_upright(Views(field, max_size).field)
     steps = rig.shape.positions[-1, -1] / np.maximum(np.array(upright.grid[::-1]) - 1, 1)
@@ -154,8 +197,6 @@ def by_corners(field: LightField, orientation: str, max_size: int | None) -> Rig
 
 
 def measured(views: Views, allow_unrelated: bool) -> Survey | None:
-    if views.count == 1 or min(size_within(views.field.size, WORKING_SIDE)) < SMALLEST_SIDE:
-        return None
     survey, kin = survey_views(views)
     if not allow_unrelated and (pair := strangers(views.grey, views.field.grid, kin)):
         first, second = sorted(pair)
@@ -163,36 +204,25 @@ def measured(views: Views, allow_unrelated: bool) -> Survey | None:
             f"{views.name}: views {first + 1} and {second + 1} of {views.count} do not seem to show the same scene. "
             "Keep only the views of one scene, or pass --allow-unrelated."
         )
-    return survey if len(kin) > 1 else None
+    survey = survey if len(kin) > 1 else None
+    if not allow_unrelated and (cause := stack_cause(views, survey)):
+        raise no_parallax(views, cause)
+    return survey
 
 
-def shape_of(views: Views, survey: Survey, order: Order) -> Shape:
-    believed = [
-        layout.sign * positions[order]
-        for positions, least_fit in bearings(views, survey)
-        if (layout := judged(order, positions)).fit >= least_fit
-    ]
-    by_parallax = survey.has_relief and judged(order, survey.positions).fit >= fit_needed(views)
-    relief = float(survey.depths.std()) if by_parallax else 0.0
-    return simplest_shape(believed, survey.shifts[order], relief, survey.tolerance)
-
-
-def contradicts(views: Views, survey: Survey, order: Order) -> bool:
-    layout = arrangement(views, survey)
-    return layout is not None and not same_axes(order, layout.order)
-
-
-def found_order(views: Views, layout: Layout | None) -> tuple[Order, Orientation | None, list[str]]:
-    """The upright order, the orientation that the output is to keep if there is one, and what to tell the user."""
-    grid, ordered, upright = views.field.grid, views.field.ordered, Orientation()
-    if layout is None:
-        note = "The pictures do not show where each was taken from, so they are placed in name order, row by row."
-        return order_of(upright, grid), upright, [] if ordered else [note]
-    turn = orientation_of(layout.order, grid)
-    if turn == upright:
-        return layout.order, turn, []
-    if turn is not None and ordered:
-        note = f"The views' orientation is {turn.name}. If it is not, give --orientation."
-        return layout.order, turn, [note]
-    rows = " / ".join(" ".join(str(view + 1) for view in row) for row in layout.order)
-    return layout.order, None, [f"Placed the views by their parallax, row by row from the top left: {rows}."]
+def order_notes(field: LightField, found: Findings, turn: Orientation | None, has_relief: bool) -> list[str]:
+    """What to tell the user of an order that was not stated. Near and far do not matter in a flat scene."""
+    order, notes = found.pose.order, []
+    if not found.placed:
+        note = "The pictures do not show where each was taken from, so they stay in their order, row by row."
+        return [note] * (has_relief or not field.ordered)
+    if turn is None:
+        rows = " / ".join(" ".join(str(view + 1) for view in row) for row in order)
+        notes.append(f"Placed the views by their parallax, row by row from the top left: {rows}.")
+    elif turn != Orientation():
+        notes.append(f"The views' orientation is {turn.name}.")
+    if (has_relief or notes) and not found.knows_depth:
+        other = orientation_of(order[::-1, ::-1], field.grid)
+        remedy = f" If `lfsr depth` has them exchanged, give --orientation {other.name}." if other else ""
+        notes.append(f"The pictures hardly tell near from far.{remedy}")
+    return notes

@@ -1,33 +1,42 @@
-"""Weighs the evidence on which way round depth is. Reversing both axes of a grid changes nothing but that."""
+"""Weighs the evidence on which way round depth is. Reversing both axes of a grid changes nothing but that.
 
-from collections.abc import Sequence
+Evidence is about the log odds that the pose is right as it stands. The cheap cues come first, and often settle it.
+"""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from lfsr_cli.rig.collisions import collision_votes
-from lfsr_cli.rig.layout import Order
+from lfsr_cli.rig.figure_ground import figure_votes
+from lfsr_cli.rig.occlusion import occlusion_votes
 from lfsr_cli.rig.outlines import outline_votes
-from lfsr_cli.rig.resampling import in_pixels, warp_view
+from lfsr_cli.rig.pose import Pose
+from lfsr_cli.rig.rectification import Neighbours, links_of, longest_step
 from lfsr_cli.rig.survey import Survey
 from lfsr_cli.rig.tracking import Floats
-from lfsr_cli.rig.views import Views
-from lfsr_cli.scaling import shrunk
 
-MOST_PLANES = 44
-MOST_CELLS = 1.8e6  # planes × pixels; views are scaled down to fit
-SHALLOW_SPAN, UNTRACKED = 6, 0.65  # pixels of parallax, and the share of any more that is added to the margin
+SETTLED, SETTLED_AGAINST = 3.0, -3.5  # no more is sought
+KNOWN = 2.25  # with less either way, it is a tie
+OCCLUSION_WEIGHT, FIGURE_WEIGHT, OUTLINE_WEIGHT = 0.9, 0.75, 0.65  # fitted on the validation scenes
+FIGURE_SCALES = (1, 0.7, 1.4, 0.5)  # a sensor's flaws mislead at some scales, and an outline shows at all
+OUTLINE_SIDE = 640
+LOUDEST_OUTLINES = 4  # a bold pattern behind faint outlines makes that cue sure and wrong
 BLOCK = 16  # votes in a square of this side count as one witness
-DECISIVE = 4.0
-CLEAR_SPAN = 2.5  # pixels of parallax; with less nothing is hidden, and a sensor's fixed noise can pass for a surface
+# Pixels of parallax, from which a cue counts in part and in full. With less, a sensor's noise passes for a surface.
+OCCLUDING, CLEAR = (3, 8), (0, 2.5)
 
 
 def significance(votes: Floats) -> float:
     """Votes (M, 3) -> their majority, in standard deviations of what chance would give."""
     _, blocks = np.unique(votes[:, :2] // BLOCK @ [1, 4096], return_inverse=True)
-    sums = np.bincount(blocks, votes[:, 2])
-    witnesses = np.sign(sums) * np.sqrt(np.abs(sums))
+    witnesses = root(np.bincount(blocks, votes[:, 2]))
     return float(witnesses.sum() / np.sqrt((witnesses**2).sum() + 8))
+
+
+def root(values: Floats) -> Floats:
+    """Many votes from one picture are far from independent."""
+    return np.sign(values) * np.sqrt(np.abs(values))
 
 
 def composition(points: Floats, disparities: Floats) -> float:
@@ -37,40 +46,55 @@ def composition(points: Floats, disparities: Floats) -> float:
     return 0.8 * float(np.asarray(np.corrcoef(ranks))[0, 1:].sum())
 
 
-def cues(ring: Sequence[Floats], positions: Floats, disparities: Floats) -> list[float]:
-    """Aligned grey views whose positions (V, 2) span 1, and some points' disparities -> each cue's significance."""
-    lowest, highest = np.percentile(disparities, [0.5, 99.5])
-    span = highest - lowest
-    # The tracker can miss a whole layer of a deep scene. Outside the planes, that would match falsely and vote.
-    margin = 0.25 * span + 2 + UNTRACKED * max(0, span - SHALLOW_SPAN)
-    lowest, highest = lowest - margin, highest + margin
-    scale = min(1, MOST_PLANES / (highest - lowest), (MOST_CELLS / ring[0].size / (highest - lowest)) ** (1 / 3))
-    views = [cv2.GaussianBlur(shrunk(view, round(scale * max(view.shape))), (0, 0), 0.55) for view in ring]
-    planes = np.arange(np.floor(lowest * scale), np.ceil(highest * scale) + 1)
-    found = [significance(collision_votes(views, positions, planes))] if len(ring) > 2 and span > CLEAR_SPAN else []
-    if not found or abs(found[0]) < DECISIVE:
-        found.append(significance(outline_votes(views, positions, planes)) * min(1, span / CLEAR_SPAN))
-    return found
+def by_figures(neighbours: Neighbours) -> Iterator[float]:
+    """The evidence so far, after each pair of views at each scale."""
+    odds: list[float] = []
+    scaled = {(each := neighbours.at(round(scale * neighbours.side))).side: each for scale in FIGURE_SCALES}
+    for each in scaled.values():
+        for link in links_of(each.pose.ring):
+            for view, other in (link, link[::-1]):
+                match, rightwards = each.match(view, other)
+                odds += (np.sign(rightwards) * figure_votes(match)).tolist()
+            yield float(root(np.sum(odds) / np.sqrt(len(odds) + 1)))
 
 
-def ring_of(order: Order, measured: Floats) -> list[int]:
-    """Far-flung measured views, each a neighbour of the next: a grid's corners, or a rail's ends and middle."""
-    while not measured[order].all() and max(order.shape) > 2:
-        order = order[1:-1] if len(order) > 3 else order[:2]
-        order = order[:, 1:-1] if order.shape[1] > 3 else order[:, :2]
-    line = order.ravel()
-    ring = [0, len(line) // 2, -1] if min(order.shape) == 1 else [0, order.shape[1] - 1, -1, -order.shape[1]]
-    return [int(view) for view in dict.fromkeys(line[ring]) if measured[view]]
+def by_outlines(neighbours: Neighbours) -> float:
+    fine, ring = neighbours.at(OUTLINE_SIDE), neighbours.pose.ring
+    views, step = [cv2.GaussianBlur(fine.grey(view), (0, 0), 0.55) for view in ring], longest_step(fine.pose)
+    lowest, highest = np.multiply(fine.span, fine.scale * step)
+    positions, planes = fine.positions[ring] / step, np.arange(np.floor(lowest), np.ceil(highest) + 1)
+    votes = [outline_votes(views[k:] + views[:k], np.roll(positions, -k, 0), planes) for k in range(len(ring))]
+    return float(np.clip(significance(np.concatenate(votes)), -LOUDEST_OUTLINES, LOUDEST_OUTLINES))
 
 
-def larger_is_nearer(views: Views, survey: Survey, order: Order) -> float:
-    """Of the survey's depths: positive if so, negative if not, in about standard deviations."""
-    ring = ring_of(order, np.isfinite(survey.positions[:, 0]))
-    if not survey.has_relief or len(ring) < 2:
+def evidence(neighbours: Neighbours, survey: Survey | None) -> Iterator[float]:
+    """Ever better estimates."""
+    pose = neighbours.pose
+    disparity, returns = neighbours.sight(*links_of(pose.ring)[0])
+    parallax = np.ptp(np.percentile(disparity[returns].tolist() or 0, [2, 98])) * longest_step(pose)
+    found = OCCLUSION_WEIGHT * np.interp(parallax, OCCLUDING, (0, 1)) * significance(occlusion_votes(neighbours))
+    parallax /= neighbours.scale
+    if survey and survey.has_relief:
+        disparities = pose.disparities(survey)
+        found += composition(survey.tracks[survey.reference], disparities)
+        parallax = np.ptp(np.nanpercentile(disparities, [1, 99])) * longest_step(pose)
+    yield found
+    clarity, figures = np.interp(parallax, CLEAR, (0, 1)), 0.0
+    for figures in by_figures(neighbours):
+        yield found + clarity * FIGURE_WEIGHT * figures
+    yield found + clarity * (FIGURE_WEIGHT * figures + OUTLINE_WEIGHT * by_outlines(neighbours))
+
+
+def evidence_to_reverse(pose: Pose, ordered: bool) -> float:
+    """An order that is right in every other way deserves the most trust."""
+    if not all((np.diff(pose.order, axis=axis) > 0).all() for axis in (0, 1)):
         return 0.0
-    warps, box = in_pixels(survey.warps[ring], survey.size), (0, 0, *survey.size)
-    greys = [shrunk(views.grey(view), max(survey.size)) for view in ring]
-    aligned = [warp_view(grey, warp, box, cv2.INTER_CUBIC) for grey, warp in zip(greys, warps, strict=True)]
-    extent = np.ptp(survey.positions[ring], axis=0).max() + 1e-9
-    found = cues(aligned, survey.positions[ring] / extent, survey.depths * extent)
-    return sum(found) / len(found) ** 0.5 + composition(survey.tracks[survey.reference], survey.depths)
+    return KNOWN if ordered else KNOWN / 2
+
+
+def depth_order(neighbours: Neighbours, survey: Survey | None) -> tuple[bool, bool]:
+    """Whether the pose has near and far exchanged, and whether the pictures settle that."""
+    for found in evidence(neighbours, survey):
+        if not SETTLED_AGAINST < found < SETTLED:
+            break
+    return bool(found < -evidence_to_reverse(neighbours.pose, neighbours.views.field.ordered)), abs(found) > KNOWN

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import Grid
-from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker
+from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker, detail_of
 from lfsr_cli.scaling import shrunk
 
 PLENTY = 0.3  # of the points; chance finds up to a tenth
 THUMBNAIL = 64
+SMALLEST_STRANGER = 80  # pixels; parallax can take all that a smaller view shows out of the next
 CLEAR_OVERLAY = 0.6  # unrelated photos reach about 0.25, or more if they hold like shapes
 
 
@@ -28,6 +29,19 @@ def best_overlay(first: Floats, second: Floats, side: int) -> float:
     return float(cv2.matchTemplate(b, middle, cv2.TM_CCORR_NORMED).max())
 
 
+def best_slide(first: Floats, second: Floats) -> float:
+    """The highest correlation of a strip of the first view with the second, slid along the rows or the columns.
+
+    Wide parallax can take a view's middle out of the next one's frame, and a repeated pattern has no points to track.
+    """
+    a, b = (detail_of(cv2.resize(grey, (THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)) for grey in (first, second))
+    return max(
+        float(cv2.matchTemplate(there.copy(), strip.copy(), cv2.TM_CCORR_NORMED).max())
+        for here, there in ((a, b), (a.T, b.T))
+        for strip in np.array_split(here, 3)
+    )
+
+
 def move_together(points: Floats, found: Floats) -> bool:
     """Whether enough points moved as a neighbour did. Chance matches between unrelated views do not."""
     places, motions = (values[np.isfinite(found[:, 0])] for values in (points, found - points))
@@ -43,9 +57,10 @@ def move_together(points: Floats, found: Floats) -> bool:
 
 
 def are_kin(first: Floats, second: Floats) -> bool:
-    if not (has_structure(first) or has_structure(second)):
+    if max(first.shape) < SMALLEST_STRANGER or not (has_structure(first) or has_structure(second)):
         return True
-    if max(best_overlay(first, second, side) for side in (THUMBNAIL, 3 * THUMBNAIL)) > CLEAR_OVERLAY:
+    overlays = [best_overlay(first, second, side) for side in (THUMBNAIL, 3 * THUMBNAIL)]
+    if max(*overlays, best_slide(first, second)) > CLEAR_OVERLAY:
         return True
     for side in sorted({min(side, max(first.shape)) for side in (512, 256, 128)}):  # shrinking averages noise away
         tracker = Tracker(shrunk(first, side))

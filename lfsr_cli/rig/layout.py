@@ -22,11 +22,6 @@ class Layout(NamedTuple):
     order: Order
     sign: int  # of the positions, for which the order is upright
     fit: float
-    evidence: float = 0.0  # that near and far are this way round, in standard deviations
-
-    def reversed(self) -> "Layout":
-        """Just as good a fit, with near and far exchanged."""
-        return Layout(self.order[::-1, ::-1], -self.sign, self.fit, -self.evidence)
 
 
 def lattice(grid: Grid) -> Floats:
@@ -48,6 +43,16 @@ def orientation_of(order: Order, grid: Grid) -> Orientation | None:
 def same_axes(order: Order, other: Order) -> bool:
     """Whether two orders differ at most in which way round depth is."""
     return np.array_equal(order, other) or np.array_equal(order, other[::-1, ::-1])
+
+
+def ring_of(order: Order, measured: Floats) -> list[int]:
+    """Far-flung measured views, each a neighbour of the next: a grid's corners, or a rail's ends and middle."""
+    while not measured[order].all() and max(order.shape) > 2:
+        order = order[1:-1] if len(order) > 3 else order[:2]
+        order = order[:, 1:-1] if order.shape[1] > 3 else order[:, :2]
+    line = order.ravel()
+    ring = [0, len(line) // 2, -1] if min(order.shape) == 1 else [0, order.shape[1] - 1, -1, -order.shape[1]]
+    return [int(view) for view in dict.fromkeys(line[ring])]
 
 
 def centred(values: Floats) -> Floats:

@@ -1,16 +1,38 @@
-"""What is known of a lens that its corner views cannot show."""
+"""A Lytro Illum's spherical aberration. Four corner views cannot show it, but they show the coma that comes with it."""
+
+import numpy as np
 
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.rig.layout import Order
+from lfsr_cli.rig.parallax import regress, trust
 from lfsr_cli.rig.survey import Survey
 
 # Shorter and longer sides from the Light Field Toolbox and from Lytro Power Tools, less the rim that some trim.
 ILLUM_SIZES = ((range(424, 436), range(616, 627)), (range(368, 378), range(532, 543)))
-ILLUM_ABERRATION = 0.1  # as `Cameras` has it, for the central 7×7; captures measure 0.06 to 0.19
-CLEANEST_CAPTURE = 0.04  # pixels of tracking error; with less, the views are drawn and not shot
+# The corners of the central 3×3 show up to 0.17 px of coma and no aberration; those of the 7×7 show 0.2 to 0.8.
+COMA = (0.15, 0.28)  # pixels, from which the aberration is allowed for in part and in full
+ILLUM_ABERRATION = 0.1  # as `Cameras` has it
 
 
-def is_illum(field: LightField, survey: Survey) -> bool:
-    """Whether four views are of a Lytro Illum's size, and as imperfect as a camera's."""
+def coma_of(survey: Survey, order: Order) -> float:
+    """In pixels at the picture's edge. It grows with the square of the views' distance from the lens's axis.
+
+    Parallax leaves a point's four places a parallelogram. Coma twists that by (-y, -x) at the picture's (x, y).
+    """
+    (top_left, top_right), (bottom_left, bottom_right) = survey.tracks[order]
+    twists = top_left - top_right - bottom_left + bottom_right
+    places = survey.tracks.mean(0) / (max(survey.size) / 2)
+    design = np.concatenate([-places[:, ::-1, None], np.broadcast_to(np.eye(2), (len(places), 2, 2))], 2)
+    weights = np.ones(len(places))
+    for _ in range(4):
+        amounts = regress(design, twists, weights)
+        weights = trust(np.linalg.norm(design @ amounts - twists, axis=1), 0.05)
+    return float(amounts[0])
+
+
+def aberration_of(field: LightField, survey: Survey, order: Order) -> float:
+    """0 unless four views are of an Illum's size, and far enough apart to show its lens."""
     shorter, longer = sorted(field.size)
-    sized = any(shorter in shorts and longer in longs for shorts, longs in ILLUM_SIZES)
-    return field.grid == (2, 2) and sized and survey.error > CLEANEST_CAPTURE
+    if order.shape != (2, 2) or not any(shorter in shorts and longer in longs for shorts, longs in ILLUM_SIZES):
+        return 0.0
+    return round(float(np.interp(coma_of(survey, order), COMA, (0, ILLUM_ABERRATION))), 3)

@@ -1,14 +1,15 @@
-"""Chooses the upright order of the views."""
+"""The order and the shape of the rig that the tracked points suggest."""
 
 import numpy as np
 
-from lfsr_cli.rig.depth_order import larger_is_nearer
-from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, LOOSE_FIT, Layout, arrange, judged
+from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, LOOSE_FIT, Order, arrange, judged
+from lfsr_cli.rig.shape import Shape, simplest_shape
 from lfsr_cli.rig.survey import Survey
 from lfsr_cli.rig.tracking import Floats
 from lfsr_cli.rig.views import Views
 
 SMALLEST_SHIFT = 0.5  # pixels
+LEVEL_LINE = 0.2  # pixels off a row that is still level; rectified pairs are up to 0.1 off
 
 
 def fit_needed(views: Views) -> float:
@@ -24,28 +25,22 @@ def bearings(views: Views, survey: Survey) -> list[tuple[Floats, float]]:
     return parallax + shifts
 
 
-def evidence_to_reverse(views: Views, layout: Layout) -> float:
-    """In standard deviations. An order that is right in every other way deserves the most trust."""
-    if not all((np.diff(layout.order, axis=axis) > 0).all() for axis in (0, 1)):
-        return 0.1
-    if not views.field.ordered:
-        return 1.0
-    return 2.5 if views.count == 2 else 1.5  # a pair has only the noisier cue
-
-
-def arrangement(views: Views, survey: Survey) -> Layout | None:
-    """The views' layout or its reverse. None if the pictures do not show one."""
+def arrangement(views: Views, survey: Survey) -> Order | None:
+    """The views' order or its reverse, whichever starts nearer the first view. None if the points do not show one."""
     grid, ordered = views.field.grid, views.field.ordered
     layouts = (arrange(positions, grid, ordered=ordered, least_fit=fit) for positions, fit in bearings(views, survey))
-    return next(filter(None, layouts), None)
-
-
-def find_layout(views: Views, survey: Survey) -> Layout | None:
-    if (layout := arrangement(views, survey)) is None:
+    if (layout := next(filter(None, layouts), None)) is None:
         return None
-    layout = min(layout, layout.reversed(), key=lambda each: int(each.order.argmin()))
-    by_parallax = judged(layout.order, survey.positions)
-    if by_parallax.fit < fit_needed(views):
-        return layout
-    layout = layout._replace(evidence=by_parallax.sign * larger_is_nearer(views, survey, layout.order))
-    return layout.reversed() if layout.evidence < -evidence_to_reverse(views, layout) else layout
+    return min(layout.order, layout.order[::-1, ::-1], key=lambda order: int(order.argmin()))
+
+
+def shape_of(views: Views, survey: Survey, order: Order) -> Shape:
+    believed = [
+        layout.sign * positions[order]
+        for positions, least_fit in bearings(views, survey)
+        if (layout := judged(order, positions)).fit >= least_fit
+    ]
+    by_parallax = survey.has_relief and judged(order, survey.positions).fit >= fit_needed(views)
+    relief = float(survey.depths.std()) if by_parallax else 0.0
+    tolerance = max(survey.tolerance, LEVEL_LINE if min(order.shape) == 1 else 0)
+    return simplest_shape(believed, survey.shifts[order], relief, tolerance)

@@ -1,6 +1,6 @@
 """Tells near from far by outlines: an edge between two surfaces moves with the nearer one.
 
-The cue is noisier than `collisions`, but works on a stereo pair and on jumps in depth of under a pixel.
+The cue is noisy, but works at full size on jumps in depth of under a pixel, such as a plenoptic camera's.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,11 @@ EDGES = 1200
 SURROUNDINGS = 25
 DOMINANCE = 0.45  # of the strongest edge around; texture beside an outline would vote the wrong way
 EDGE_STRIP = ([-1.5, -0.5, 0.5, 1.5], [-3, -1, 1, 3])
-SIDE_STRIPS = (([2.5, 4, 5.5], [-4.5, -3, -1.5, 0, 1.5, 3, 4.5]), ([3, 5.5, 8], [-6, -3.5, -1, 1, 3.5, 6]))
+SIDE_STRIPS = (
+    ([2.5, 4, 5.5], [-4.5, -3, -1.5, 0, 1.5, 3, 4.5]),
+    ([3, 5.5, 8], [-6, -3.5, -1, 1, 3.5, 6]),
+    ([4, 6, 8, 10, 12], [-8, -6, -4, -2, 0, 2, 4, 6, 8]),
+)
 EDGE_MATCH, SIDE_MATCH = 0.15, 0.35  # 0 for equal strips, 1 for unrelated ones
 SMALLEST_JUMP = 0.6  # pixels
 

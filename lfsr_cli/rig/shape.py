@@ -21,6 +21,12 @@ class Shape(NamedTuple):
     def ideal(cls, grid: tuple[int, int]) -> "Shape":
         return cls(lattice(grid), np.zeros((*grid, 2)), 0.0)
 
+    def reversed(self) -> "Shape":
+        """The same pictures explained with near and far exchanged."""
+        return Shape(
+            self.positions[-1, -1] - self.positions[::-1, ::-1], self.offsets[::-1, ::-1], -self.median_disparity
+        )
+
     @property
     def is_rectangle(self) -> bool:
         return not self.offsets.any() and np.allclose(self.positions, rectangle_near(self.positions))

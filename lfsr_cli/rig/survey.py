@@ -167,7 +167,7 @@ def survey_views(views: Views) -> tuple[Survey | None, set[int]]:
         tracker, tracks = track_views(views, reference, side)
         kin |= {view for view, found in enumerate(tracks) if move_together(tracker.points, found)}
         if keys := key_views(tracks, wanted):
-            found = best_survey(tracks, keys, places, tracker.grey.shape, side / max(views.field.size))
+            found = best_survey(tracks, keys, places, tracker.grey.shape, side / max(views.given.size))
             if found and (views.count > 4 or np.isfinite(found.positions).all()):
                 return found, kin
     return None, kin

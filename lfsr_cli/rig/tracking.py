@@ -27,10 +27,11 @@ EASY_SHARE, HARD_SHARE = 0.6, 0.25  # of the points; with fewer found, costlier 
 
 def grey_of(view: Pixels, side: int) -> Floats:
     """A view (H, W, C) -> a small grey copy of zero mean and unit variance, so that exposure does not matter."""
-    small = np.nan_to_num(flattened(shrunk(view, side)).astype(np.float32))
+    small = flattened(shrunk(view, side)).astype(np.float32)
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if small.shape[2] == 3 else small[..., 0]
-    grey = grey - grey.mean()
-    return grey / (grey.std() + 1e-6)
+    grey = np.nan_to_num(grey) if view.dtype.kind == "f" else grey
+    mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
+    return (grey - mean) / (deviation + 1e-6)
 
 
 def detail_of(grey: Floats) -> Floats:
@@ -160,7 +161,7 @@ def corners_of(grey: Floats, count: int) -> Floats:
 
 def repeated(points: Floats, patches: Floats, reach: float) -> Floats:
     """(N,) mask of the points with a twin within reach. On a repeated pattern, a match can be a whole period off."""
-    one, other = np.nonzero(patches @ patches.T > TWIN_LIKENESS)
+    one, other = np.divmod(np.flatnonzero(patches @ patches.T > TWIN_LIKENESS), max(1, len(points)))
     near = (one != other) & (np.abs(points[one] - points[other]).max(1, initial=0) < reach)
     return np.bincount(one[near], minlength=len(points)) > 0
 

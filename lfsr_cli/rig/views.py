@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import TypeVar
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField, Pixels
@@ -13,8 +14,10 @@ WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig
 CACHE_BYTES = 256 << 20
 
+Kept = TypeVar("Kept")
 
-def kept(view: Callable[[int], Pixels], field: LightField) -> Callable[[int], Pixels]:
+
+def kept(view: Callable[[int], Kept], field: LightField) -> Callable[[int], Kept]:
     """`view`, remembering as many of the field's views as is cheap, and never under a cell's four."""
     view_bytes = field.size[0] * field.size[1] * field.channels * field.dtype.itemsize
     return lru_cache(max(4, CACHE_BYTES // view_bytes))(view)
@@ -24,12 +27,22 @@ class Views:
     def __init__(self, field: LightField, max_size: int | None) -> None:
         if max_size is not None and max_size < 1:
             raise LfsrError(f"--max-size is {max_size}. Give the longer side in pixels, such as 1600.")
-        side = max_size or max(field.size)
         self.name = str(field.source or "the light field")
         self.count = field.grid[0] * field.grid[1]
-        self.field = replace(field, size=size_within(field.size, side), view=self._at)
-        self.pixels = kept(lambda view: shrunk(field.view(*divmod(view, field.grid[1])), side), self.field)
-        self.grey: Callable[[int], Floats] = lru_cache(16)(lambda view: grey_of(self.pixels(view), WORKING_SIDE))
+        self.field = replace(field, size=size_within(field.size, max_size or max(field.size)), view=self._at)
+        self.grey_size = size_within(field.size, WORKING_SIDE)  # whatever `max_size` is, so that the rig is too
+        self.given = field
+        self._decoded = kept(self._decode, replace(field, size=max(self.field.size, self.grey_size)))
+        self.grey: Callable[[int], Floats] = lru_cache(16)(lambda view: grey_of(self._decoded(view)[1], WORKING_SIDE))
+
+    def pixels(self, view: int) -> Pixels:
+        return self._decoded(view)[0]
+
+    def _decode(self, view: int) -> tuple[Pixels, Pixels]:
+        """The view at the size that was asked for, and at one that is large enough to measure."""
+        given = self.given.view(*divmod(view, self.given.grid[1]))
+        pixels = shrunk(given, max(self.field.size))
+        return pixels, given if pixels is given else shrunk(given, WORKING_SIDE)
 
     def _at(self, row: int, column: int) -> Pixels:
         return self.pixels(row * self.field.grid[1] + column)

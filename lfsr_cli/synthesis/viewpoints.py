@@ -17,6 +17,7 @@ from lfsr_cli.rig import Rig
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
 from lfsr_cli.synthesis.device import Download, upload
 from lfsr_cli.synthesis.engine import Engine
+from lfsr_cli.synthesis.moved import with_subjects_whole
 
 Points = NDArray[np.float64]  # (N, 2), in steps between the input's views
 
@@ -45,7 +46,8 @@ def render_views(
                     f"{engine.name} gave NaN or infinite pixels for {field.name} in {engine.precision}. "
                     "Try --precision float32, or another model."
                 )
-            yield from zip(indices, views, strict=True)
+            for index, pixels in zip(indices, views, strict=True):
+                yield index, with_subjects_whole(pixels, rig, points[index]) if rig.moved else pixels
 
 
 @torch.inference_mode()

@@ -76,7 +76,7 @@ def _disparity_among(subject: Subject, rows: list[int], columns: list[int]) -> F
     rig, chosen = subject.rig, np.ix_(rows, columns)
     shape = rig.shape or Shape.ideal(rig.field.grid)
     shape = shape._replace(positions=shape.positions[chosen], offsets=shape.offsets[chosen])
-    part = replace(rig, field=rig.field.select(rows, columns), shape=shape)
+    part = replace(rig, field=rig.field.select(rows, columns), shape=shape, moved={})
     axis, indices = (1, columns) if len(columns) > 1 else (0, rows)
     # The model measures across a cell's longer side, and the result is across a step of the columns.
     cell_width = np.diff(part.cell(0, 0).positions.reshape(2, 2, 2)[..., axis], axis=axis).mean()

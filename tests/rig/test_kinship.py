@@ -56,3 +56,14 @@ def test_flat_and_repeated_patterns_pass(pattern, shift):
 @given(st.integers(1, 70), st.integers(1, 168), st.sampled_from([(1, 2), (2, 1), (2, 2), (3, 2)]))
 def test_any_crop_of_an_upright_capture_passes(height, width, grid):
     assert_left_alone(capture(grid)[:, :, :height, :width])
+
+
+def test_views_of_a_repeated_pattern_that_share_only_a_strip_pass():
+    tile = shot((0, 0))[:12, :12]
+    wall = np.concatenate([shot((0, 0), seed=1)[:96, :60], np.tile(tile, (8, 3, 1)), shot((0, 0), seed=2)[:96, :60]], 1)
+    assert calibrate(field_of(np.array([[wall[:, :96], wall[:, 60:]]]))).field.grid == (1, 2)
+
+
+def test_a_sliver_of_a_repeated_pattern_passes():
+    views = np.tile(capture((1, 2))[:, :, :40, :40], (1, 1, 1, 32, 1))
+    assert calibrate(field_of(views)).field.size == (40, 1280)

@@ -10,11 +10,12 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import luma, psnr, without_border
 from lfsr_cli.rig import calibrate
 from lfsr_cli.rig.lens import ILLUM_ABERRATION
+from lfsr_cli.rig.resampling import in_pixels, warp_view
 from lfsr_cli.scenes.layers import random_layers, view_of
-from lfsr_cli.scenes.sensor import develop, shared_noise
+from lfsr_cli.scenes.sensor import develop
 
 ILLUM = (376, 541)
-CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)], float)
+COMA = 0.4
 
 
 @cache
@@ -29,14 +30,16 @@ def view(y, x):
     return develop(view_of(layers(), np.array([y, x]), ILLUM, ILLUM_ABERRATION * u * (u @ u), crisp=True)[0], 1.0)
 
 
+def through_coma(y, x, coma):
+    """Coma's twist: a view at (u, v) is sheared by a multiple of uv, which grows with the square of the baseline."""
+    shear = coma * (2 * y - 1) * (2 * x - 1) / 4 / (ILLUM[1] / 2)
+    return warp_view(view(y, x), in_pixels(np.array([[1, -shear, 0], [-shear, 1, 0], [0, 0, 1]]), ILLUM))
+
+
 @cache
-def shot():
-    """The corners, with each pixel slightly out of place, as a plenoptic camera's are."""
-    rng, grey = np.random.default_rng(0), np.stack([view(*at)[..., 0] for at in CORNERS.tolist()])
-    for slope in np.gradient(grey, axis=(1, 2)):
-        grey = grey + 0.15 * slope * shared_noise(rng, CORNERS, grey.shape, 0.01)
-    grey = grey + rng.normal(0, 0.006, grey.shape)
-    return np.clip(grey, 0, 1).astype(np.float32).reshape(2, 2, *ILLUM, 1)
+def shot(coma=COMA):
+    views = np.array([[through_coma(y, x, coma) for x in (0, 1)] for y in (0, 1)])
+    return (views + np.random.default_rng(0).normal(0, 0.004, views.shape)).clip(0, 1).astype(np.float32)
 
 
 def test_an_illums_new_views_land_where_its_lens_puts_them():
@@ -48,7 +51,7 @@ def test_an_illums_new_views_land_where_its_lens_puts_them():
 
 
 @pytest.mark.parametrize("flags", [[], ["--ideal-lens"]])
-def test_the_command_says_and_records_what_it_assumed(lfsr, tmp_path, flags):
+def test_the_command_says_and_records_what_it_allowed_for(lfsr, tmp_path, flags):
     np.save(tmp_path / "in.npy", shot())
     ran = lfsr("upscale", tmp_path / "in.npy", tmp_path / "out", "--views=2x3", "--quality=fast", "--json", *flags)
     assert ("aberration" in ran.json()["rig"]) == ("Lytro Illum" in ran.stderr) == (not flags)
@@ -73,3 +76,9 @@ def test_the_aberration_shrinks_with_the_views():
 )
 def test_other_views_are_taken_to_have_an_ideal_lens(change):
     assert "aberration" not in calibrate(LightField.from_array(change(shot())), orientation="upright").record
+
+
+@pytest.mark.parametrize("coma", [COMA / 9, 0], ids=["the central 3×3", "another camera"])
+def test_views_of_an_illums_size_without_its_coma_are_left_alone(coma):
+    rig = calibrate(LightField.from_array(shot(coma)))
+    assert (rig.aberration, rig.notes) == (0, ())

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rig.captures import capture, field_of
+from rig.captures import capture, field_of, shot
 
 from lfsr_cli import read
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.rig import ORIENTATIONS, Orientation, calibrate
-from lfsr_cli.rig.depth_order import DECISIVE, cues
-from lfsr_cli.scenes import generate_light_field
+from lfsr_cli.rig.figure_ground import figure_votes
+from lfsr_cli.rig.stereo import match_rows
+from lfsr_cli.rig.tracking import grey_of
 
 BY_HAND = {
     "upright": lambda views: views,
@@ -111,9 +112,46 @@ def test_a_large_grid_is_judged_by_its_corners():
     assert rig.zero_parallax == pytest.approx(-4, abs=0.25)
 
 
-@pytest.mark.parametrize("seed", [1, 4])
-def test_near_is_told_from_far_when_the_far_layers_were_not_tracked(seed):
-    views = generate_light_field((2, 2), (160, 200), shift=20, seed=seed, colour=False)[0].array()[..., 0]
-    ring = list(views[[0, 0, 1, 1], [0, 1, 1, 0]].astype(np.float32) / 255)
-    positions = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) - 0.5
-    assert cues(ring, positions, np.array([-2.0, 9]))[0] > DECISIVE
+def test_a_tie_is_told_and_the_given_order_stands(monkeypatch):
+    monkeypatch.setattr("lfsr_cli.rig.depth_order.evidence", lambda *_: [-1.0])
+    rig = calibrate(field_of(capture()))
+    assert rig.orientation.name == "upright"
+    assert "--orientation mirror-both" in rig.notes[0]
+
+
+@pytest.mark.parametrize("max_size", [30, 64, 120])
+def test_near_and_far_do_not_depend_on_max_size(max_size):
+    views = capture((1, 2), contrast=0.25)
+    rig = calibrate(field_of(views[:, ::-1]), max_size=max_size)
+    assert rig.orientation.name == "mirror-columns"
+    assert rig.zero_parallax == pytest.approx(-4 * max_size / views.shape[3], abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["mirror-rows", "swap-mirror-both"])
+def test_without_tracked_points_the_pixels_find_the_orientation(monkeypatch, name):
+    monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", lambda views: (None, {0}))
+    assert calibrate(field_of(BY_HAND[name](capture()))).orientation.name == name
+
+
+def test_cameras_that_form_no_grid_are_refused():
+    views = np.array([[shot((0, 0)), shot((1, 1))], [shot((0.1, 0.9)), shot((0.4, 0.6))]])
+    with pytest.raises(LfsrError, match="not shot from the places of a grid"):
+        calibrate(field_of(views))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_figure_and_ground_favour_neither_order(seed):
+    """Swapping a pair negates the vote, and a pair in its true order gets a positive one."""
+    left, right = (grey_of(view, 200) for view in capture((1, 2), seed=seed)[0])
+    votes = []
+    for match in (match_rows(left, right, -8, 8), match_rows(right, left, -8, 8)):
+        votes.append(figure_votes(match).sum() - figure_votes(match.reversed()).sum())
+    assert votes[0] > 3
+    assert votes[1] == pytest.approx(-votes[0], rel=0.2)
+
+
+def test_near_is_told_from_far_when_a_layer_was_not_tracked(monkeypatch):
+    monkeypatch.setattr("lfsr_cli.rig.estimation.span_around", lambda disparities, pose: (-24.0, -14.0))
+    views = capture(disparities=(-20, 4, 16))
+    rig = calibrate(field_of(views))
+    assert (rig.orientation.name, rig.notes) == ("upright", ())

@@ -154,3 +154,17 @@ def test_a_survey_that_the_pixels_contradict_is_dropped(monkeypatch, axes):
     monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", misled)
     rig = calibrate(field_of(capture()))
     assert (rig.orientation.name, rig.cell(0, 0).positions.tolist(), rig.notes) == ("upright", SQUARE, ())
+
+
+@pytest.mark.parametrize("orientation", ["auto", "upright"])
+def test_rectified_views_are_not_warped_on_a_surveys_word(monkeypatch, orientation):
+    def misled(views):
+        survey, kin = survey_views(views)
+        warps = survey.warps.copy()
+        warps[3, :2, :2] = [[1, 0.004], [-0.004, 1]]
+        return replace(survey, warps=warps, turned=True), kin
+
+    monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", misled)
+    rig = calibrate(field_of(capture()), orientation=orientation)
+    assert np.array_equal(rig.field.array(), capture())
+    assert (rig.resampled, rig.notes) == (False, ())
