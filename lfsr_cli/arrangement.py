@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError, listing
-from lfsr_cli.formats import Stored
+from lfsr_cli.formats import Stored, lit_block
 from lfsr_cli.formats.names import square
 from lfsr_cli.formats.order import (
     Distance,
@@ -24,6 +24,7 @@ from lfsr_cli.formats.order import (
     reordered,
 )
 from lfsr_cli.lightfield import Grid, LightField, as_text
+from lfsr_cli.rig.stacks import stack_refusal
 from lfsr_cli.scaling import shrink
 
 MOST_TRACKED = 100
@@ -31,7 +32,6 @@ TRACKED_SIDE = 640
 IDENTICAL, ALIKE = 1e-3, 0.3  # distances between thumbnails; about 1.1 for any two pictures
 SAME_PLACE, SAME_LOOK = 0.08, 0.35  # of a long step from one picture to the next: between cameras, and in likeness
 GOOD_FIT = 0.85  # a larger grid that lacks a view still fits the next smaller one fairly
-STILL = 0.08  # pixels
 
 
 class Finding(NamedTuple):
@@ -44,7 +44,6 @@ class Cameras(NamedTuple):
 
     positions: NDArray[np.float64] | None = None  # (views, 2)
     finding: Finding | None = None
-    still: bool = False
     strangers: tuple[int, int] | None = None
 
 
@@ -81,10 +80,15 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     small = replace(small, view=lru_cache(MOST_TRACKED)(small.view))
     count, distance = len(names), distances(small)
     usual = stored.named_grid or square(count) or row.grid
+    likely = by_likeness(count, distance)
+    # A stack drifts from picture to picture as a rail does, so it is looked for before any likeness is believed.
+    if refusal := stack_refusal(lit_block(row.regridded(likely.grid if likely else usual))):
+        if not allow_unrelated:
+            raise refusal
+        return row.regridded(usual)
     identical = all(distance(0, other) < IDENTICAL for other in range(1, count))  # then every grid is as good
     if identical or (count == 2 and row.ordered and distance(0, 1) < ALIKE):
         return row.regridded(usual)
-    likely = by_likeness(count, distance)
     if likely and row.ordered and likely.in_order and (likely.grid == stored.named_grid or is_sure(likely.grid)):
         return on_grid(stored, likely)
 
@@ -92,18 +96,13 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     subject = row.source or "the array"
     if stored.named_grid:
         return on_grid(stored, cameras.finding or Finding(stored.named_grid))
-    if (cameras.strangers or cameras.still) and allow_unrelated:
+    if cameras.strangers and allow_unrelated:
         return row.regridded(usual)
     if cameras.strangers:
         first, second = (names[view] for view in sorted(cameras.strangers))
         raise LfsrError(
             f"{subject}: {first} and {second} do not seem to show the same scene. "
             "Keep only the views of one scene, or give --grid or --allow-unrelated."
-        )
-    if cameras.still:
-        raise LfsrError(
-            f"{subject}: {names[0]} to {names[-1]} show no parallax, as in a focal stack or an exposure bracket. "
-            "Give views from different places."
         )
     if may_repeat and count <= MOST_TRACKED and (repeats := repeated(small, cameras.positions)):
         return on_found_grid(without(stored, repeats), allow_unrelated, may_repeat=False)
@@ -148,7 +147,6 @@ def track(row: LightField) -> Cameras:
     from lfsr_cli.rig.kinship import strangers
     from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
     from lfsr_cli.rig.ordering import bearings
-    from lfsr_cli.rig.stacks import stack_cause
     from lfsr_cli.rig.survey import survey_views
     from lfsr_cli.rig.views import SMALLEST_SIDE, Views
 
@@ -157,12 +155,10 @@ def track(row: LightField) -> Cameras:
     count = row.grid[1]
     views = Views(replace(row.regridded(square(count) or row.grid), ordered=False), None)
     survey, kin = survey_views(views)
-    if stack_cause(views, survey):
-        return Cameras(still=True)
     if survey is None or len(kin) < count or not np.isfinite(survey.positions).all():
         return Cameras(strangers=strangers(views.grey, views.field.grid, kin))
     if not (measures := bearings(views, survey)):
-        return Cameras(still=bool(np.abs(survey.shifts).max() < STILL))
+        return Cameras()
     findings = []
     for positions, least_fit in measures:
         if (layout := arrange(positions, views.field.grid, ordered=False, least_fit=least_fit)) is None:

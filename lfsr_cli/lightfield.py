@@ -197,6 +197,10 @@ class LightField:
         """The views at these rows and columns, in the order given."""
         return replace(self, grid=(len(rows), len(columns)), view=lambda r, c: self.view(rows[r], columns[c]))
 
+    def corners(self) -> "LightField":
+        """The four corner views, or the two ends of a line."""
+        return self.select(*(sorted({0, side - 1}) for side in self.grid))
+
     def regridded(self, grid: Grid) -> "LightField":
         """The same views, counted row by row, on another grid of as many."""
         numbers = np.arange(prod(self.grid)).reshape(grid)

@@ -94,7 +94,7 @@ def middle_row(field: "LightField", views: int, orientation: str) -> tuple["Ligh
     too_few = LfsrError(f"{field.source} has fewer than {views} views in a row. Use `lfsr upscale --to quilt`.")
     if max(field.grid) < views:
         raise too_few
-    rig = calibrate(field.select(*(sorted({0, side - 1}) for side in field.grid)), orientation=orientation)
+    rig = calibrate(field.corners(), orientation=orientation)
     upright = rig.orientation.to_upright(field)
     rows, columns = upright.grid
     if columns < views:

@@ -25,10 +25,9 @@ from lfsr_cli.rig.shape import Shape
 from lfsr_cli.rig.stacks import no_parallax, refuse_panning, stack_cause
 from lfsr_cli.rig.survey import Survey, survey_views
 from lfsr_cli.rig.verification import with_every_layer
-from lfsr_cli.rig.views import SMALLEST_SIDE, Views
+from lfsr_cli.rig.views import MANY_VIEWS, SMALLEST_SIDE, Views
 
 MATCHING_SIDE, MATCHING_PLANES = 256, 48  # of the match that every rig gets
-MANY_VIEWS = 25
 
 
 class Cell(NamedTuple):
@@ -183,9 +182,8 @@ def assembled(views: Views, survey: Survey | None, found: Findings, stated: Orie
 
 def by_corners(field: LightField, orientation: str, max_size: int | None) -> Rig | None:
     """The rig of a large grid whose corners form a true rectangle, as a plenoptic camera's do. Otherwise None."""
-    corners = field.select(*(sorted({0, side - 1}) for side in field.grid))
     try:
-        rig = calibrate(corners, orientation=orientation, max_size=max_size, ideal_lens=True)
+        rig = calibrate(field.corners(), orientation=orientation, max_size=max_size, ideal_lens=True)
     except LfsrError:  # corners can lie too far apart to be recognised, so let all the views be judged
         return None
     if rig.shape is None or rig.crop or rig.moved or rig.shuffle is not None or not rig.shape.is_rectangle:

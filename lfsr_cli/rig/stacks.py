@@ -1,5 +1,6 @@
 """Refuses stacks: views from one place that differ in focus or exposure. New views between them would only dissolve."""
 
+from math import prod
 from statistics import fmean
 
 import cv2
@@ -7,11 +8,12 @@ import numpy as np
 
 from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.rig.layout import CLOSE_FIT, arrange
 from lfsr_cli.rig.resampling import warp_view
-from lfsr_cli.rig.survey import Survey
+from lfsr_cli.rig.survey import Survey, survey_views
 from lfsr_cli.rig.tracking import Floats, as_bytes, corners_of, lucas_kanade
-from lfsr_cli.rig.views import Views
+from lfsr_cli.rig.views import MANY_VIEWS, SMALLEST_SIDE, Views
 from lfsr_cli.scaling import shrunk
 
 MOST_VIEWS = 6
@@ -65,6 +67,21 @@ def defocus_share(first: Floats, second: Floats) -> float:
     return max(blur_share(first, each) for each in seconds)
 
 
+def some_of(views: Views) -> list[int]:
+    return np.unique(np.linspace(0, views.count - 1, MOST_VIEWS).round().astype(int)).tolist()
+
+
+def differ_in_brightness(views: Views) -> bool:
+    levels = [flattened(views.pixels(view)[::4, ::4]).mean() for view in some_of(views)]
+    return bool(max(levels) > EXPOSURE_APART * min(levels) + 1e-6)
+
+
+def differ_in_focus(views: Views) -> bool:
+    greys = [views.grey(view) for view in some_of(views)]
+    shares = (defocus_share(greys[0], grey) for grey in greys[1:])
+    return focus_ratio(greys) > FOCUS_APART and fmean(shares) > DEFOCUS
+
+
 def stack_cause(views: Views, survey: Survey | None) -> str | None:
     """How the views differ, if they are a stack."""
 
@@ -77,16 +94,20 @@ def stack_cause(views: Views, survey: Survey | None) -> str | None:
     slides = survey and np.nanmax(np.abs(survey.shifts)) > max(SMALLEST_PARALLAX, spread_of(survey))
     if survey and slides and not survey.turned and forms_grid(survey.shifts, 1):  # as a flat scene does
         return None
-    some = np.unique(np.linspace(0, views.count - 1, MOST_VIEWS).round().astype(int)).tolist()
-    greys = [views.grey(view) for view in some]
-    levels = [flattened(views.pixels(view)[::4, ::4]).mean() for view in some]
-    if survey and max(levels) > EXPOSURE_APART * min(levels) + 1e-6 and spread_of(survey) < SMALLEST_PARALLAX:
+    if survey and spread_of(survey) < SMALLEST_PARALLAX and differ_in_brightness(views):
         return "differ in brightness, as an exposure bracket does"
     # Blur misleads the tracker, so the survey has no say here.
-    shares = (defocus_share(greys[0], grey) for grey in greys[1:])
-    if focus_ratio(greys) > FOCUS_APART and fmean(shares) > DEFOCUS:
-        return "differ in sharpness, as a focal stack does"
-    return None
+    return "differ in sharpness, as a focal stack does" if differ_in_focus(views) else None
+
+
+def stack_refusal(field: LightField) -> LfsrError | None:
+    """What `calibrate` would raise of a stack. Points are tracked only if the views differ in brightness or focus."""
+    views = Views(field.corners() if prod(field.grid) > MANY_VIEWS else field, None)
+    if min(views.grey_size) < SMALLEST_SIDE or not (differ_in_brightness(views) or differ_in_focus(views)):
+        return None
+    survey, kin = survey_views(views)
+    cause = stack_cause(views, survey if len(kin) > 1 else None)
+    return no_parallax(views, cause) if cause else None
 
 
 def refuse_panning(views: Views, survey: Survey) -> None:

@@ -12,6 +12,7 @@ from lfsr_cli.scaling import shrunk, size_within
 
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig
+MANY_VIEWS = 25  # a larger grid is judged by its corners
 CACHE_BYTES = 256 << 20
 
 Kept = TypeVar("Kept")

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from formats.samples import save
 from rig.captures import capture, field_of, shot, turned
 
 from lfsr_cli.errors import LfsrError
@@ -30,6 +31,18 @@ def test_a_stack_is_refused_with_its_cause(cause, grid, ordered):
     views = np.array([STACKS[cause](shot((0, 0)), k) for k in range(grid[0] * grid[1])])
     with pytest.raises(LfsrError, match=f"no parallax.*{cause}"):
         calibrate(field_of(views.reshape(*grid, *views.shape[1:]), ordered))
+
+
+@pytest.mark.parametrize("count", [2, 3, 6])
+@pytest.mark.parametrize("cause", ["focal stack", "exposure bracket"])
+def test_every_command_refuses_a_numbered_stack_alike(lfsr, tmp_path, cause, count):
+    source, out = tmp_path / "in", tmp_path / "out"
+    for number, k in enumerate(np.linspace(0, 3, count)):
+        save(source / f"{number}.png", STACKS[cause](shot((0, 0)), k))
+    commands = ("info", source), ("convert", source, out), ("upscale", source, out, "--model", "blend")
+    (message,) = {lfsr(*command).error() for command in commands}
+    assert "no parallax" in message and cause in message
+    assert lfsr(*commands[2], "--allow-unrelated").status == 0
 
 
 def test_identical_views_pass():
