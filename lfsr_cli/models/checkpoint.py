@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -36,6 +37,10 @@ def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
             f"{path} is not a whole safetensors file ({error}). Copy it again, "
             "or convert a .pth.tar with `lfsr weights import`."
         ) from error
+
+
+def damaged_metadata(path: Path) -> LfsrError:
+    return LfsrError(f"{path} has damaged metadata. Copy it again.")
 
 
 def checksum(tensors: Mapping[str, Tensor]) -> str:
@@ -69,7 +74,7 @@ def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     try:
         return upgraded(tensors, {name: json.loads(value) for name, value in metadata.items()}, int(version))
     except (ValueError, TypeError) as error:
-        raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
+        raise damaged_metadata(path) from error
 
 
 @dataclass
@@ -87,12 +92,10 @@ class Checkpoint:
     def read(cls, path: Path) -> "Checkpoint":
         tensors, fields = load_tensors(path, "checkpoint")
         try:
-            provenance = Provenance(**fields["provenance"])
-            if any(type(value) is not type(vars(Provenance())[name]) for name, value in vars(provenance).items()):
-                raise TypeError
+            provenance = msgspec.convert(fields["provenance"], Provenance)
             return cls(str(fields["architecture"]), dict(fields["settings"]), provenance, tensors)
         except (KeyError, TypeError, ValueError) as error:
-            raise LfsrError(f"{path} has damaged metadata. Copy it again.") from error
+            raise damaged_metadata(path) from error
 
     @property
     def parameters(self) -> int:

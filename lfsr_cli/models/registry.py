@@ -7,6 +7,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from torch import Tensor
+
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, SizeGuard, check_fit
 from lfsr_cli.models.interface import Model
@@ -45,6 +47,14 @@ def build_model(architecture: str, **settings: Any) -> Model:
     return model
 
 
+def build_stored_model(
+    architecture: str, settings: Mapping[str, Any], tensors: Mapping[str, Tensor], source: Path
+) -> Model:
+    """The same from a file's settings, which may not ask for much more memory than its tensors fill."""
+    with SizeGuard(tensors, source) if architecture in ARCHITECTURES else nullcontext():  # others' needs are unknown
+        return build_model(architecture, **settings)
+
+
 def load_model(name: str | Path, **overrides: Any) -> Model:
     """A model by name, checkpoint file, "package.module:factory" or "package.module:factory@FILE"."""
     name = str(name)
@@ -69,8 +79,8 @@ def _restore(path: Path, factory: str | None, overrides: Mapping[str, Any]) -> M
             f"{path} needs the code {checkpoint.architecture!r}, which a file may not start by itself. "
             f"If you trust that code, give --model package.module:factory@{path}."
         )
-    with nullcontext() if factory else SizeGuard(checkpoint.tensors, path):  # only lfsr's own networks are known
-        model = build_model(factory or checkpoint.architecture, **{**checkpoint.settings, **overrides})
+    settings = {**checkpoint.settings, **overrides}
+    model = build_stored_model(factory or checkpoint.architecture, settings, checkpoint.tensors, path)
     check_fit(model, checkpoint.tensors, path)
     model.load_state_dict(checkpoint.tensors)
     model.provenance = checkpoint.provenance

@@ -11,11 +11,13 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.interface import Model
 from lfsr_cli.models.precision import autocast, compute_type
-from lfsr_cli.models.registry import build_model, construct
+from lfsr_cli.models.registry import build_model, build_stored_model, construct
 from lfsr_cli.training.lesson import Lesson
 from lfsr_cli.training.muon import Muon
 from lfsr_cli.training.recipe import Recipe, Table
+from lfsr_cli.training.state import State
 from lfsr_cli.training.team import Team
 
 LESSONS = {
@@ -28,12 +30,19 @@ LESSONS = {
 MOST_FAILED_STEPS = 25  # in a row; float16 needs up to 16 to find its loss scale
 
 
+def initial_model(recipe: Recipe, state: State | None) -> Model:
+    if state is None or state.metadata.identity.get("model") != recipe.record()["model"]:
+        return build_model(**recipe.model)
+    settings = state.metadata.settings | recipe.model
+    return build_stored_model(settings.pop("architecture"), settings, state.tensors, state.path)
+
+
 class Learner:
-    def __init__(self, recipe: Recipe, team: Team, folders: Sequence[Path] = (), defaults: Table | None = None) -> None:
-        """`defaults` are settings of the model, for where the recipe is silent."""
+    def __init__(self, recipe: Recipe, team: Team, folders: Sequence[Path] = (), state: State | None = None) -> None:
+        """With the `state` of an earlier run, the model is built as that run's was."""
         self.recipe, self.team = recipe, team
         torch.manual_seed(recipe.seed)
-        self.model = build_model(**(defaults or {}) | recipe.model).to(team.device)
+        self.model = initial_model(recipe, state).to(team.device)
         if not list(self.model.parameters()):
             raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
         if folders and recipe.lesson["name"] in ("matching", "refining", "rendering"):

@@ -14,7 +14,8 @@ from lfsr_cli.training.curves import draw_curves
 from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.log import Entry, append_to_log, read_log, rewind_log
 from lfsr_cli.training.recipe import Recipe
-from lfsr_cli.training.run import CURVES, LOG, Run, stored_settings
+from lfsr_cli.training.run import CURVES, LOG, Run
+from lfsr_cli.training.state import State
 from lfsr_cli.training.team import join_team
 from lfsr_cli.training.validation import Validation
 
@@ -34,8 +35,9 @@ def train(
 ) -> Run:
     """Train into the folder `out`, resuming what is there, until the last step or a signal to stop."""
     with join_team(device) as team:
-        run = Run(Learner(recipe, team, data, stored_settings(out, recipe)), out)
-        note = run.begin()
+        state = State.read(out)
+        run = Run(Learner(recipe, team, data, state), out)
+        note = run.resume(state) if state else run.start()
         validation = Validation(validate)
         team.mean(0)  # every process has looked at the folder before the first one writes to it
         if not team.leads:

@@ -9,25 +9,16 @@ from typing import Any
 import torch
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
+from lfsr_cli.models.checkpoint import Checkpoint
 from lfsr_cli.models.interface import Provenance
-from lfsr_cli.models.registry import checkpoint_path
+from lfsr_cli.models.names import checkpoint_path
 from lfsr_cli.training.learner import Learner
-from lfsr_cli.training.recipe import Recipe, Table
+from lfsr_cli.training.state import STATE, Metadata, State
 from lfsr_cli.training.validation import Validation
 
-STATE = "state.safetensors"
 CHECKPOINT = "model.safetensors"
 LOG = "log.csv"
 CURVES = "curves.png"
-
-
-def stored_settings(folder: Path, recipe: Recipe) -> Table:
-    """Those of the model that the recipe's run in this folder began with. Defaults may have changed since."""
-    if not (folder / STATE).exists():
-        return {}
-    _, fields = load_tensors(folder / STATE, "training state")
-    return dict(fields.get("settings", {})) if fields["identity"].get("model") == recipe.record()["model"] else {}
 
 
 class Run:
@@ -54,10 +45,8 @@ class Run:
             self.scores = validation.score(self.learner.model)
         return fmean(self.scores.values())
 
-    def begin(self) -> str | None:
-        """Resume, or take the starting weights; say which, if either."""
-        if (self.folder / STATE).exists():
-            return self._resume()
+    def start(self) -> str | None:
+        """Take the recipe's starting weights, if it has any, and say so."""
         if taken := [name for name in (CHECKPOINT, LOG, CURVES) if (self.folder / name).exists()]:
             raise LfsrError(f"{self.folder} holds {taken[0]} but no {STATE} to resume from. Choose another folder.")
         start = self.learner.recipe.start_from
@@ -68,15 +57,15 @@ class Run:
         recipe = {key: value for key, value in self.learner.recipe.record().items() if key not in ("name", "steps")}
         return recipe | {"data": self.learner.lesson.data}
 
-    def _resume(self) -> str:
-        tensors, fields = load_tensors(self.folder / STATE, "training state")
-        if changed := [key for key, value in self._identity().items() if fields["identity"].get(key) != value]:
+    def resume(self, state: State) -> str:
+        tensors, stored = state.tensors, state.metadata
+        if changed := [key for key, value in self._identity().items() if stored.identity.get(key) != value]:
             raise LfsrError(
                 f"{self.folder} holds a run with a different {' and '.join(changed)}. "
                 "Repeat its command to resume it, or choose another folder."
             )
-        if fields["step"] > self.learner.recipe.steps:
-            raise LfsrError(f"{self.folder} has taken {fields['step']} steps already. Ask for at least as many.")
+        if stored.step > self.learner.recipe.steps:
+            raise LfsrError(f"{self.folder} has taken {stored.step} steps already. Ask for at least as many.")
         shapes = {key.removeprefix("weights/"): t.shape for key, t in tensors.items() if key.startswith("weights/")}
         if shapes != {name: weight.shape for name, weight in self.learner.weights.items()}:
             raise LfsrError(
@@ -84,9 +73,9 @@ class Run:
                 f"Choose another folder, with --start-from {self.folder / CHECKPOINT} to keep what fits."
             )
         self.learner.restore(tensors)
-        self.learner.scaler.load_state_dict(fields["scaler"] or self.learner.scaler.state_dict())
-        self.step, self.earlier, self.scores = fields["step"], fields["earlier"], fields["scores"]
-        self.seconds, self.cpu_seconds = fields["wall_seconds"], fields["cpu_seconds"]
+        self.learner.scaler.load_state_dict(stored.scaler or self.learner.scaler.state_dict())
+        self.step, self.earlier, self.scores = stored.step, stored.earlier, stored.scores
+        self.seconds, self.cpu_seconds = stored.wall_seconds, stored.cpu_seconds
         return f"Resuming from step {self.step}."
 
     def _start_from(self, path: Path) -> str:
@@ -103,12 +92,14 @@ class Run:
 
     def save(self) -> None:
         learner, recipe = self.learner, self.learner.recipe
-        times = {"wall_seconds": round(self.seconds, 1), "cpu_seconds": round(self.cpu_seconds, 1)}
-        fields = {"identity": self._identity(), "step": self.step, "earlier": self.earlier, "scores": self.scores}
-        fields |= times | {"scaler": learner.scaler.state_dict(), "settings": learner.model.settings}
-        save_tensors(self.folder / STATE, "training state", learner.state(), fields)
+        wall, cpu = round(self.seconds, 1), round(self.cpu_seconds, 1)
+        scaler, settings = learner.scaler.state_dict(), learner.model.settings
+        metadata = Metadata(self._identity(), self.step, self.earlier, self.scores, wall, cpu, scaler, settings)
+        State(self.folder / STATE, learner.state(), metadata).write()
 
-        training = times | {
+        training = {
+            "wall_seconds": wall,
+            "cpu_seconds": cpu,
             "steps": self.step,
             "device": learner.team.device.type,
             "threads": torch.get_num_threads(),

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from lfsr_cli import formats, read
-from lfsr_cli.models.checkpoint import Checkpoint, load_tensors
+from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training import loop, validation
 from lfsr_cli.training.learner import Learner
@@ -106,6 +106,18 @@ def test_a_folder_of_other_work_is_left_alone(lfsr, tmp_path):
     assert "no state.safetensors" in lfsr("train", CUSTOM, tmp_path, *toy()).error()
     assert "cannot write" in lfsr("train", CUSTOM, tmp_path / "log.csv", *toy()).error()
     assert (tmp_path / "model.safetensors").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"settings": {"inner": 10**6}}, "declares a far larger network"), ({"step": "1"}, "damaged")]
+)
+def test_a_state_that_contradicts_itself_is_refused_before_its_network_is_built(lfsr, tmp_path, change, cause):
+    command, path = ("train", "qeg-real", tmp_path, *toy("steps=1")), tmp_path / "state.safetensors"
+    assert lfsr(*command).status == 0
+    tensors, fields = load_tensors(path, "training state")
+    save_tensors(path, "training state", tensors, fields | change)
+    message = lfsr(*command).error()
+    assert "state.safetensors" in message and cause in message
 
 
 def test_a_run_starts_from_the_tensors_that_fit_and_remembers_their_training(lfsr, tmp_path):
