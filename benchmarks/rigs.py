@@ -22,7 +22,7 @@ import numpy as np
 import lfsr_cli as lfsr
 from lfsr_cli.commands.printing import print_table
 from lfsr_cli.lightfield import Grid, LightField, Pixels, cast
-from lfsr_cli.metrics import luma, psnr, to_unit, without_border
+from lfsr_cli.metrics import to_unit, view_psnr
 from lfsr_cli.rig import ORIENTATIONS, Rig, calibrate
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis import Engine, render_views
@@ -47,12 +47,10 @@ def score(rig: Rig, truth: LightField, places: Sequence[Grid], engine: Engine, a
     top, left, height, width = (area or rig).crop or (0, 0, *truth.size)
 
     def shared(view: Pixels) -> Pixels:
-        return without_border(
-            luma(view[top : top + height, left : left + width] if view.shape[:2] == truth.size else view)
-        )
+        return view[top : top + height, left : left + width] if view.shape[:2] == truth.size else view
 
     made = render_views(rig, viewpoints, engine, exact=True)
-    return fmean(psnr(shared(view), shared(truth.view(*places[index]))) for index, view in made)
+    return fmean(view_psnr(shared(view), shared(truth.view(*places[index]))) for index, view in made)
 
 
 def knocked(view: Pixels, shift: tuple[int, int]) -> Pixels:

@@ -60,3 +60,19 @@ def without_border(image: Pixels, border: int = BORDER) -> Pixels:
     """(H, W, ...) less its border, or all of it where nothing would be left."""
     height, width = image.shape[:2]
     return image[border : height - border, border : width - border] if min(height, width) > 2 * border else image
+
+
+def scored_luma(view: Pixels) -> Plane:
+    """What the papers' protocol scores of a view (H, W, C)."""
+    return luma(without_border(view))
+
+
+def view_psnr(result: Pixels, truth: Pixels) -> float:
+    """A view's Y PSNR by the papers' protocol."""
+    return psnr(scored_luma(result), scored_luma(truth))
+
+
+def rgb_psnr(result: Pixels, truth: Pixels) -> float:
+    """The same over R, G and B, with the result clipped to their range."""
+    ours, real = (to_unit(flattened(without_border(view))) for view in (result, truth))
+    return psnr(ours.clip(0, max(1, real.max())), real)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.measure.protocol import Protocol
-from lfsr_cli.metrics import luma, psnr, without_border
+from lfsr_cli.metrics import view_psnr
 from lfsr_cli.models.interface import Model
 from lfsr_cli.rig import Orientation, Rig, calibrate
 from lfsr_cli.synthesis import grids
@@ -41,4 +41,4 @@ def luma_psnr(model: Model, field: LightField, precision: str = "auto") -> float
         result = rebuild(plan_rebuild(truth, protocol), engine)
     finally:
         model.train(was_training)
-    return fmean(psnr(*(without_border(luma(f.view(*place))) for f in (result, truth))) for place in protocol.places)
+    return fmean(view_psnr(result.view(*place), truth.view(*place)) for place in protocol.places)

@@ -7,10 +7,9 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
-from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, luma, psnr, ssim, to_unit, without_border
+from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, psnr, rgb_psnr, scored_luma, ssim
 from lfsr_cli.synthesis import grids
 
 SMALLEST_SIDE = 2 * (BORDER + SSIM_RADIUS) + 1
@@ -66,12 +65,12 @@ class Protocol:
         similarities, colour_scores = [], []
         errors: dict[Grid, Plane] = {}
         for place in self.places:
-            ours, real = (flattened(without_border(each.view(*place))) for each in (result, truth))
-            ours_y, real_y = luma(ours), luma(real)
+            ours, real = result.view(*place), truth.view(*place)
+            ours_y, real_y = scored_luma(ours), scored_luma(real)
             by_view[place], errors[place] = psnr(ours_y, real_y), ours_y - real_y
             similarities.append(ssim(ours_y, real_y, 2 if self.published else 1))
             if min(result.channels, truth.channels) >= 3:
-                colour_scores.append(psnr(to_unit(ours).clip(0, max(1, to_unit(real).max())), real))
+                colour_scores.append(rgb_psnr(ours, real))
         rgb = fmean(colour_scores) if colour_scores else None
         return Score(float(np.nanmean(by_view)), fmean(similarities), rgb, self._angular_psnr(errors), by_view)
 

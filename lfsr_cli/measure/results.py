@@ -19,7 +19,7 @@ from lfsr_cli.formats.storage import contents, is_folder
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, dimensions, scene_name
 from lfsr_cli.measure.datasets import Scene
 from lfsr_cli.measure.protocol import Protocol
-from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, to_unit, without_border
+from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, scored_luma, to_unit, view_psnr
 from lfsr_cli.rig import ORIENTATIONS, Orientation
 
 CLEARLY_BETTER = 2.0  # dB
@@ -75,7 +75,7 @@ def corners_of(grid: Grid) -> list[Grid]:
 
 def likeness(result: LightField, truth: LightField, places: list[Grid]) -> float:
     """The Y PSNR of the summed error, so that one exact view cannot hide the others."""
-    scores = (psnr(*(without_border(luma(each.view(*place))) for each in (result, truth))) for place in places)
+    scores = (view_psnr(result.view(*place), truth.view(*place)) for place in places)
     return -10 * log10(fmean(10 ** (-score / 10) for score in scores))
 
 
@@ -145,8 +145,8 @@ def misfits(
 def other_blocks(result: LightField, scene: LightField) -> Iterator[tuple[LightField, str]]:
     """The scene's evenly spaced blocks of the result's grid that have the result's first view as a corner."""
     places = list(product(*map(range, scene.grid)))
-    first = without_border(luma(result.view(0, 0)))
-    nearest = max(places, key=lambda place: psnr(first, without_border(luma(scene.view(*place)))))
+    first = scored_luma(result.view(0, 0))
+    nearest = max(places, key=lambda place: psnr(first, scored_luma(scene.view(*place))))
     for step in range(1, max(scene.grid)):
         spans = [step * (count - 1) for count in result.grid]
         for top, left in sorted({*product(*((at, at - span) for at, span in zip(nearest, spans, strict=True)))}):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream
-from lfsr_cli.metrics import luma, psnr, without_border
+from lfsr_cli.metrics import view_psnr
 from lfsr_cli.models.interface import Model
 from lfsr_cli.rig import Rig
 from lfsr_cli.synthesis.engine import Engine
@@ -99,6 +99,6 @@ def _scored(made: ViewStream, truth: LightField) -> Iterator[tuple[int, int, Pix
     for row, column, pixels in made.views:
         yield row, column, pixels
         if [row, column] not in made.record["originals"]:
-            scores.append(psnr(without_border(luma(pixels)), without_border(luma(truth.view(row, column)))))
+            scores.append(view_psnr(pixels, truth.view(row, column)))
     if scores:
         made.record["psnr"] = fmean(scores)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.lightfield import Grid, LightField, Pixels
-from lfsr_cli.metrics import MAX_PSNR, luma, psnr, without_border
+from lfsr_cli.metrics import MAX_PSNR, view_psnr, without_border
 from lfsr_cli.scaling import shrink, shrunk
 from lfsr_cli.synthesis.grids import spread
 from lfsr_cli.visuals.pixels import error_limit, luma_error
@@ -28,8 +28,7 @@ def compare(result: LightField, truth: LightField, side: int, inputs: Grid) -> C
     def measure(place: Grid) -> tuple[float, float, Pixels]:
         ours, real = result.view(*place), truth.view(*place)
         error = luma_error(ours, real)
-        score = psnr(luma(without_border(ours)), luma(without_border(real)))
-        return score, error_limit([without_border(error)]), shrunk(error, side).astype(np.float16)
+        return view_psnr(ours, real), error_limit([without_border(error)]), shrunk(error, side).astype(np.float16)
 
     with ThreadPoolExecutor() as pool:
         scores, limits, errors = zip(*pool.map(measure, np.ndindex(result.grid)), strict=True)
