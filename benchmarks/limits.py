@@ -18,11 +18,12 @@ from torch.utils.flop_counter import flop_registry
 
 import lfsr_cli as lfsr
 from lfsr_cli.allocator import keep_freed_memory
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.commands.printing import print_table
-from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import load_model
-from lfsr_cli.models.warp import follow
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis.colour import to_planes
 from lfsr_cli.synthesis.plan import select
@@ -69,7 +70,7 @@ def main() -> None:
         stages = {
             "match": lambda: model.prepare(luma, Cameras.square()),
             "render, one view": lambda: model.render(state, centre, window),
-            "chroma, one view": lambda: follow(chroma, grids, weights.float(), model.chroma_sampling),
+            "chroma, one view": lambda: warp_and_blend(chroma, grids, weights.float(), model.chroma_sampling),
         }
         for name, job in stages.items():
             seconds = fastest(job, 4)

@@ -92,7 +92,7 @@ class Bench:
                 rig = calibrate(spaced(given))
                 missed += [label] * (rig.orientation != turn)
                 # The same views and cameras make the same pictures, which need scoring only once.
-                same = rig.field.array().tobytes(), np.round(rig.cameras(), 3).tobytes()
+                same = rig.field.array().tobytes(), np.round(rig.cameras[:2], 3).tobytes()
                 if same not in known:
                     places = [turn.given_place(*place, truth.grid) for place in self.targets(truth.grid)]
                     known[same] = score(rig, given, places, self.engine)

@@ -24,8 +24,8 @@ from lfsr_cli.formats.order import (
     reordered,
 )
 from lfsr_cli.lightfield import Grid, LightField, as_text
+from lfsr_cli.ops.scaling import shrink
 from lfsr_cli.rig.stacks import stack_refusal
-from lfsr_cli.scaling import shrink
 
 MOST_TRACKED = 100
 TRACKED_SIDE = 640
@@ -44,7 +44,7 @@ class Cameras(NamedTuple):
 
     positions: NDArray[np.float64] | None = None  # (views, 2)
     finding: Finding | None = None
-    strangers: tuple[int, int] | None = None
+    unrelated_pair: tuple[int, int] | None = None
 
 
 def arranged(
@@ -74,7 +74,7 @@ def noted(field: LightField, note: str) -> LightField:
 
 
 def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True) -> LightField:
-    """Views that are only counted, less any that repeat a viewpoint."""
+    """GivenViews that are only counted, less any that repeat a viewpoint."""
     row, names = stored.field, stored.counted
     small = shrink(row, TRACKED_SIDE)
     small = replace(small, view=lru_cache(MOST_TRACKED)(small.view))
@@ -96,10 +96,10 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     subject = row.source or "the array"
     if stored.named_grid:
         return on_grid(stored, cameras.finding or Finding(stored.named_grid))
-    if cameras.strangers and allow_unrelated:
+    if cameras.unrelated_pair and allow_unrelated:
         return row.regridded(usual)
-    if cameras.strangers:
-        first, second = (names[view] for view in sorted(cameras.strangers))
+    if cameras.unrelated_pair:
+        first, second = (names[view] for view in sorted(cameras.unrelated_pair))
         raise LfsrError(
             f"{subject}: {first} and {second} do not seem to show the same scene. "
             "Keep only the views of one scene, or give --grid or --allow-unrelated."
@@ -144,20 +144,20 @@ def by_likeness(count: int, distance: Distance) -> Finding | None:
 
 def track(row: LightField) -> Cameras:
     """By the rig's own means, so that it will not come to another grid later."""
-    from lfsr_cli.rig.kinship import strangers
     from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
-    from lfsr_cli.rig.ordering import bearings
-    from lfsr_cli.rig.survey import survey_views
-    from lfsr_cli.rig.views import SMALLEST_SIDE, Views
+    from lfsr_cli.rig.ordering import position_estimates
+    from lfsr_cli.rig.overlap import unrelated_pair
+    from lfsr_cli.rig.reconstruction import reconstruct
+    from lfsr_cli.rig.views import SMALLEST_SIDE, GivenViews
 
     if min(row.size) < SMALLEST_SIDE:
         return Cameras()
     count = row.grid[1]
-    views = Views(replace(row.regridded(square(count) or row.grid), ordered=False), None)
-    survey, kin = survey_views(views)
-    if survey is None or len(kin) < count or not np.isfinite(survey.positions).all():
-        return Cameras(strangers=strangers(views.grey, views.field.grid, kin))
-    if not (measures := bearings(views, survey)):
+    views = GivenViews(replace(row.regridded(square(count) or row.grid), ordered=False), None)
+    sfm, related = reconstruct(views)
+    if sfm is None or len(related) < count or not np.isfinite(sfm.positions).all():
+        return Cameras(unrelated_pair=unrelated_pair(views.grey, views.field.grid, related))
+    if not (measures := position_estimates(views, sfm)):
         return Cameras()
     findings = []
     for positions, least_fit in measures:

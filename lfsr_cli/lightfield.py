@@ -17,6 +17,7 @@ from lfsr_cli.errors import LfsrError
 Grid = tuple[int, int]  # rows, columns
 Size = tuple[int, int]  # height, width
 Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 with white at 1
+Floats = NDArray[Any]  # of a width that OpenCV's type hints do not carry through
 
 OVERSHOOT = 0.5  # how far a network's unclamped output may stray outside 0 to 1
 BRIGHTEST_MEDIAN = 4  # of floats with highlights above white; levels from 0 to 255 lie higher
@@ -165,7 +166,7 @@ class LightField:
         """
         if (colours := colours_of(self.channels)) == self.channels:
             return self
-        places, peak = list(product(*map(range, self.grid))), peak_of(self.dtype)
+        places, peak = self.places, peak_of(self.dtype)
 
         def last_channels(count: int) -> Iterator[Pixels]:
             spread = np.linspace(0, len(places) - 1, min(count, len(places))).round().astype(int)
@@ -192,6 +193,16 @@ class LightField:
     @property
     def name(self) -> str:
         return scene_name(self.source)
+
+    @property
+    def centre(self) -> Grid:
+        """The central view's place. Of two in the middle, it is the later."""
+        return self.grid[0] // 2, self.grid[1] // 2
+
+    @property
+    def places(self) -> list[Grid]:
+        """Every view's row and column, row by row."""
+        return list(product(range(self.grid[0]), range(self.grid[1])))
 
     def select(self, rows: Sequence[int], columns: Sequence[int]) -> "LightField":
         """The views at these rows and columns, in the order given."""

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.alpha import flattened
 from lfsr_cli.lightfield import Pixels, cast, peak_of
+from lfsr_cli.ops.alpha import flattened
 
 Plane = NDArray[np.float32]
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.alpha import premultiplied
 from lfsr_cli.lightfield import Grid, Pixels, colours_of
+from lfsr_cli.ops.alpha import premultiplied
 
 SAMPLED_LINES = 192
 SMALLEST_VIEW = 12

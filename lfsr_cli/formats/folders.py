@@ -6,8 +6,6 @@ from functools import lru_cache
 from math import prod
 from pathlib import Path
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import with_channels
 from lfsr_cli.errors import LfsrError, listing
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.images import decode_image, read_header
@@ -15,6 +13,8 @@ from lfsr_cli.formats.limits import MAX_VIEWS, check_size
 from lfsr_cli.formats.names import MOST_LOOSE_PHOTOS, arrange, square
 from lfsr_cli.formats.stored import Stored
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, colours_of, dimensions
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import with_channels
 
 CACHED_PIXELS = 50_000_000  # the views that were decoded for a check are usually needed again
 MOST_CACHED_VIEWS = 25

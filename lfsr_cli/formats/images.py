@@ -8,14 +8,14 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import flattened, has_alpha, with_channels
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.codecs import avif, jpeg, netpbm, pillow, png, tiff
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_size
 from lfsr_cli.formats.storage import damaged, open_file, reading
 from lfsr_cli.lightfield import Pixels, cast, dimensions, pixel_type
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import flattened, has_alpha, with_channels
 
 
 class Encoder(NamedTuple):

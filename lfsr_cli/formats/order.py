@@ -8,9 +8,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, Pixels
+from lfsr_cli.ops.alpha import flattened
 
 ORDERS = ("stored", "serpentine", "serpentine-columns")
 THUMBNAIL_SIDE = 256

@@ -9,6 +9,7 @@ import numpy as np
 from lfsr_cli.formats.detect import grey_of
 from lfsr_cli.formats.order import lit_ends
 from lfsr_cli.lightfield import Pixels
+from lfsr_cli.ops.remap import sample_at
 
 JUDGED_SIDE = 512
 FLOOR = 0.01  # of a view's contrast; smaller differences say nothing
@@ -54,8 +55,7 @@ class Rows:
     def misfit(self, across: Pixels | float, down: Pixels | float) -> float:
         first, last = self.tried_on
         y, x = np.indices(first.shape)
-        places = (np.asarray(each, np.float32) for each in (x + across, y + down))
-        moved = cv2.remap(last, next(places), next(places), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        moved = sample_at(last, np.add(y, down), np.add(x, across), cv2.INTER_CUBIC)
         return float(np.abs(moved - first)[3:-3, 3:-3].mean()) + FLOOR
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfsr_cli.alpha import flattened, with_channels
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.images import decode_image, read_header
 from lfsr_cli.formats.names import is_placed
@@ -17,7 +16,8 @@ from lfsr_cli.formats.packed import NAMED_AS_PACKED, labelled_packing, packed_ax
 from lfsr_cli.formats.quilt import QUILT_TAG
 from lfsr_cli.formats.storage import archive_of
 from lfsr_cli.lightfield import Pixels, cast
-from lfsr_cli.scaling import resized
+from lfsr_cli.ops.alpha import flattened, with_channels
+from lfsr_cli.ops.scaling import resized
 
 MOST_PREVIEWS = 4
 UNRELATED = 0.6  # the mean difference of two thumbnails, in standard deviations; about 1.1 for any two pictures

@@ -8,8 +8,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.detect import Packing, sample_lines, tile_count
@@ -17,7 +15,9 @@ from lfsr_cli.formats.images import decode_image, encode_image
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.packed import as_views
 from lfsr_cli.lightfield import LightField, Pixels, Size, ViewStream, as_text, cast
-from lfsr_cli.scaling import resized
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.ops.scaling import resized
 
 QUILT_TAG = re.compile(r"(?:^|[ _.-])qs(\d+)x(\d+)(?:a(\d*\.?\d+))?", re.IGNORECASE)
 MOST_STRETCH = 4

@@ -12,7 +12,6 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from lfsr_cli import icc
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, MAT_BYTES, stored_shape, write_mat, write_npy
 from lfsr_cli.formats.images import ENCODERS, IMAGE_SUFFIXES, encode_image, stored_type
@@ -28,6 +27,7 @@ from lfsr_cli.formats.staging import (
     staged_folder,
 )
 from lfsr_cli.lightfield import LightField, Pixels, ViewStream, colours_of, scene_name
+from lfsr_cli.ops import icc
 
 THREADS = min(8, os.cpu_count() or 1)
 QUEUED_BYTES = 96 * 2**20  # of views waiting to be encoded

@@ -7,7 +7,7 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.metrics import view_psnr
 from lfsr_cli.models.interface import Model
-from lfsr_cli.rig import Orientation, Rig, calibrate
+from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
 from lfsr_cli.synthesis.engine import Engine
 from lfsr_cli.synthesis.pipeline import Progress, carry_out
@@ -18,7 +18,7 @@ def plan_rebuild(truth: LightField, protocol: Protocol, orientation: str = "auto
     """The rig is found from the protocol's inputs alone, as it is for a user who has no others."""
     inputs = grids.thinned(truth, protocol.inputs)
     if protocol.published:
-        return Plan(Rig(inputs, Orientation()), protocol.views)
+        return Plan(Rig.ideal(inputs), protocol.views)
     # New views are compared with the real ones, so none may be warped or cropped.
     rig = calibrate(inputs, orientation=orientation, allow_unrelated=True, ideal_lens=ideal_lens, align=False)
     return Plan(rig, protocol.views)

@@ -13,13 +13,13 @@ import cv2
 import numpy as np
 
 from lfsr_cli import files
-from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.storage import contents, is_folder
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, dimensions, scene_name
 from lfsr_cli.measure.datasets import Scene
 from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, scored_luma, to_unit, view_psnr
+from lfsr_cli.ops.alpha import flattened
 from lfsr_cli.rig import ORIENTATIONS, Orientation
 
 CLEARLY_BETTER = 2.0  # dB

@@ -11,19 +11,19 @@ import numpy as np
 import torch
 
 from lfsr_cli import formats
-from lfsr_cli.alpha import flattened
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.lightfield import Grid, Size
 from lfsr_cli.measure.meters import PeakMemory, Stopwatch
 from lfsr_cli.metrics import LUMA_SHARES
-from lfsr_cli.models.interface import Cameras
 from lfsr_cli.models.registry import build_model
+from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.ops.tiling import cut_tiles
 from lfsr_cli.synthesis import grids
 from lfsr_cli.synthesis.device import upload
 from lfsr_cli.synthesis.engine import Engine
 from lfsr_cli.synthesis.pipeline import Progress, carry_out
 from lfsr_cli.synthesis.plan import Selection
 from lfsr_cli.synthesis.published import PublishedTiling
-from lfsr_cli.synthesis.tiles import cut_tiles
 
 STAGES = ("read", "rig", "match", "render", "colour", "write")
 

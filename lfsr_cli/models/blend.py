@@ -2,7 +2,9 @@
 
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Model, Rendering, Window, corner_weights
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.interface import Model, Rendering, corner_weights
+from lfsr_cli.ops.tiling import Window
 
 
 class Blend(Model):

@@ -8,7 +8,9 @@ from math import ceil
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Model, Rendering, Window
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.interface import Model, Rendering
+from lfsr_cli.ops.tiling import Window, tiles_of
 
 SIDE = 7
 VIEWS = SIDE * SIDE
@@ -47,11 +49,8 @@ def in_strips(function: Callable[[Tensor], Tensor], images: Tensor, reach: int) 
     """
     height, width = images.shape[-2:]
     rows = max(ceil(height / ceil(height * width / CHUNK_PIXELS)), STRIP_REACHES * reach)
-    strips = []
-    for top in range(0, height, rows):
-        above = min(top, reach)
-        strips.append(function(images[..., top - above : top + rows + reach, :])[..., above : above + rows, :])
-    return stacked(strips, -2)
+    strips = tiles_of(Window(0, 0, height, width), (rows, width), reach, (height, width))
+    return stacked([strip.trim(function(strip.seen.crop(images))) for strip in strips], -2)
 
 
 class GridNetwork(Model):

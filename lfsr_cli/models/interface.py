@@ -1,68 +1,25 @@
 """What every model takes and gives.
 
-A cell is four corner views in the order top-left, top-right, bottom-left, bottom-right. Pairs of numbers are (y, x).
-A point of disparity D at pixel p of camera a appears in camera b at
-p - D * (positions[b] - positions[a]) + (offsets[b] - offsets[a]).
-D is thus the shift across the whole cell, and larger is nearer.
+A cell is four corner views, in the order of `lfsr_cli.cameras`. A stereo pair is a cell whose two rows coincide. Its
+cameras lie near the unit square, the longer side being about 1, so a disparity is the shift across the whole cell.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-UNIT_SQUARE = ((0.0, 0.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0))
-
-
-class Cameras(NamedTuple):
-    """Where a cell's corners were shot. A stereo pair is a cell whose two rows coincide."""
-
-    positions: Tensor  # (4, 2), near the unit square; the longer side is about 1
-    offsets: Tensor  # (4, 2), in pixels
-    aberration: float = 0.0  # spherical: the view at u, from -1 to 1 on each axis, is moved by this many px times u|u|²
-
-    @classmethod
-    def square(cls, device: torch.device | str = "cpu") -> "Cameras":
-        return cls(torch.tensor(UNIT_SQUARE, device=device), torch.zeros(4, 2, device=device))
-
-    def between(self, corner: int, other: int | list[int]) -> tuple[Tensor, Tensor]:
-        """The step and the offset, both (..., 2), from one corner to another, or to each of several."""
-        return self.positions[other] - self.positions[corner], self.offsets[other] - self.offsets[corner]
-
-
-class Window(NamedTuple):
-    """A rectangle of pixels inside the views."""
-
-    top: int
-    left: int
-    height: int
-    width: int
-
-    def crop(self, images: Tensor) -> Tensor:
-        return images[..., self.top : self.top + self.height, self.left : self.left + self.width]
-
-    def within(self, outer: "Window") -> "Window":
-        """The same pixels, counted from the top left of `outer`."""
-        return self._replace(top=self.top - outer.top, left=self.left - outer.left)
-
-    def shrunk(self, scale: int) -> "Window":
-        return Window(*(side // scale for side in self))
-
-    def widened(self, margin: int, size: Sequence[int]) -> "Window":
-        """With a margin all round, as far as views of that size reach."""
-        top, left = max(self.top - margin, 0), max(self.left - margin, 0)
-        bottom, right = min(self.top + self.height + margin, size[0]), min(self.left + self.width + margin, size[1])
-        return Window(top, left, bottom - top, right - left)
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.ops.tiling import Window
 
 
 class Rendering(NamedTuple):
     """One window of T target views. A model with geometry also says where it looked, so that chroma can follow."""
 
     luma: Tensor  # (T, h, w)
-    grids: Tensor | None = None  # (T, 4, h, w, 2) places in the whole corners, as `warp.sample` takes them
+    grids: Tensor | None = None  # (T, 4, h, w, 2) places in the whole corners, as `ops.warp.sample` takes them
     weights: Tensor | None = None  # (T, 4, h, w), summing to 1 over the corners
 
 

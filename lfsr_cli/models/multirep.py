@@ -4,10 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.cameras import UNIT_SQUARE
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.grid_network import VIEWS, GridNetwork, in_chunks, view_numbers, view_positions
-from lfsr_cli.models.interface import UNIT_SQUARE, Rendering, Window, corner_weights
-from lfsr_cli.models.warp import sample, sampling_grid
+from lfsr_cli.models.interface import Rendering, corner_weights
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import sample, sampling_grid
 
 KERNELS = (3, 5, 7, 9)
 SLOPE = 0.1

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Pixels
+from lfsr_cli.lightfield import Floats, Pixels
+from lfsr_cli.rig.exposure import colours_at, retoned, tone_lines
+from lfsr_cli.rig.homography import Box, in_pixels, project, shared_box, to_xy, translation, warp_view
 from lfsr_cli.rig.layout import Order
-from lfsr_cli.rig.parallax import translation, warped
 from lfsr_cli.rig.pose import Pose
-from lfsr_cli.rig.resampling import Box, colours_at, in_pixels, retoned, shared_box, tone_lines, warp_view
-from lfsr_cli.rig.shape import Shape, size_of, undo_knock
-from lfsr_cli.rig.survey import Survey
-from lfsr_cli.rig.tracking import Floats
-from lfsr_cli.rig.views import Views, kept
+from lfsr_cli.rig.reconstruction import Reconstruction
+from lfsr_cli.rig.regularisation import realign_outlier, size_of
+from lfsr_cli.rig.views import GivenViews, kept
 
 FEWEST_POINTS = 24  # resampling takes more proof than an estimate of the rig does
 LARGEST_OFFSET = 0.01  # of the longer side; smaller offsets are left to the model
@@ -35,33 +35,33 @@ class Alignment:
 def anchored(warps: Floats, size: tuple[int, int]) -> Floats:
     """The warps (V, 3, 3) into the frame of the first view that most others already agree with."""
     corners = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) * np.array(size[::-1]) / 2
-    moved = warped(warps, corners)
+    moved = project(warps, corners)
     agree = np.abs(moved[:, None] - moved).max((2, 3)) < SAME_FRAME
     anchor = int(agree.sum(1).argmax())
     return np.where(agree[anchor, :, None, None], np.eye(3), np.linalg.inv(warps[anchor]) @ warps)
 
 
-def surveyed_pose(survey: Survey, order: Order, shape: Shape) -> Pose:
-    """The rig as surveyed, with the warps that turned or knocked cameras need."""
-    pose = Pose.of(order, shape, survey.size, survey)
-    if len(survey.depths) < FEWEST_POINTS:
+def measured_pose(sfm: Reconstruction, order: Order, cameras: Cameras, median_disparity: float) -> Pose:
+    """The rig as reconstructed, with the warps that turned or knocked cameras need."""
+    pose = Pose.of(order, cameras, median_disparity, sfm.size, sfm)
+    if len(sfm.depths) < FEWEST_POINTS:
         return pose
-    knock = undo_knock(shape, survey.tolerance)
-    if knock and not survey.turned:
-        warps = translation(pose.by_view(knock[1]))
-        return replace(pose, shape=knock[0], warps=anchored(warps, survey.size))
-    if not survey.turned and size_of(shape.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(survey.size)):
+    if realigned := realign_outlier(cameras, median_disparity, sfm.tolerance):
+        cameras, median_disparity, moves = realigned
+        pose = replace(pose, cameras=cameras, median_disparity=median_disparity)
+        if not sfm.turned:
+            return replace(pose, warps=anchored(translation(to_xy(pose.by_view(moves))), sfm.size))
+    if not sfm.turned and size_of(cameras.offsets) < max(LARGEST_FILL, LARGEST_OFFSET * max(sfm.size)):
         return pose
-    shape = knock[0] if knock else shape
-    positions = pose.by_view(shape.positions)
-    warps = translation(-shape.median_disparity * (positions - positions[survey.reference])) @ survey.warps
-    warps = anchored(np.where(np.isnan(warps), np.eye(3), warps), survey.size)
-    return replace(pose, shape=shape._replace(offsets=0 * shape.offsets), warps=warps, by_hand=True)
+    positions = to_xy(pose.by_view(cameras.positions))
+    warps = translation(-median_disparity * (positions - positions[sfm.reference])) @ sfm.warps
+    warps = anchored(np.where(np.isnan(warps), np.eye(3), warps), sfm.size)
+    return replace(pose, cameras=cameras._replace(offsets=0 * cameras.offsets), warps=warps, by_hand=True)
 
 
-def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dict[int, Floats]:
+def tones(views: GivenViews, sfm: Reconstruction, anchor: int, least_change: float) -> dict[int, Floats]:
     """The tone lines of the views that differ from the anchor, if any differs by `least_change`."""
-    points = (survey.tracks + 0.5) * max(views.field.size) / max(survey.size) - 0.5
+    points = (sfm.tracks + 0.5) * max(views.field.size) / max(sfm.size) - 0.5
     wanted = colours_at(views.pixels(anchor), points[anchor])
     lines = {view: tone_lines(colours_at(views.pixels(view), points[view]), wanted) for view in range(views.count)}
     grey = np.median(np.nan_to_num(wanted, nan=1)) + 1e-6
@@ -71,9 +71,9 @@ def tones(views: Views, survey: Survey, anchor: int, least_change: float) -> dic
     return {view: lines[view] for view, change in changes.items() if change > SAME_TONE}
 
 
-def align(views: Views, survey: Survey, pose: Pose) -> Alignment | None:
+def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | None:
     """None if the views are best left as they are."""
-    if len(survey.depths) < FEWEST_POINTS:
+    if len(sfm.depths) < FEWEST_POINTS:
         return None
     size, by_hand = views.field.size, pose.by_hand
     anchor, moved = int(pose.warped.argmin()), int(pose.warped.sum())
@@ -81,7 +81,7 @@ def align(views: Views, survey: Survey, pose: Pose) -> Alignment | None:
     # A fixed rig's differences in brightness, such as a Lytro's vignetting, are part of its light field.
     lines = {}
     if by_hand or not views.field.ordered:
-        lines = tones(views, survey, anchor, SAME_TONE if by_hand else EXPOSURE_APART)
+        lines = tones(views, sfm, anchor, SAME_TONE if by_hand else EXPOSURE_APART)
     if not moved and not lines:
         return None
     box = shared_box(warps, size)

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from lfsr_cli.lightfield import Floats
 from lfsr_cli.rig.figure_ground import figure_votes
+from lfsr_cli.rig.homography import to_xy
 from lfsr_cli.rig.occlusion import occlusion_votes
 from lfsr_cli.rig.outlines import outline_votes
 from lfsr_cli.rig.pose import Pose
+from lfsr_cli.rig.reconstruction import Reconstruction
 from lfsr_cli.rig.rectification import Neighbours, links_of, longest_step
-from lfsr_cli.rig.survey import Survey
-from lfsr_cli.rig.tracking import Floats
 
 SETTLED, SETTLED_AGAINST = 3.0, -3.5  # no more is sought
 KNOWN = 2.25  # with less either way, it is a tie
@@ -62,21 +63,21 @@ def by_outlines(neighbours: Neighbours) -> float:
     fine, ring = neighbours.at(OUTLINE_SIDE), neighbours.pose.ring
     views, step = [cv2.GaussianBlur(fine.grey(view), (0, 0), 0.55) for view in ring], longest_step(fine.pose)
     lowest, highest = np.multiply(fine.span, fine.scale * step)
-    positions, planes = fine.positions[ring] / step, np.arange(np.floor(lowest), np.ceil(highest) + 1)
+    positions, planes = to_xy(fine.positions[ring]) / step, np.arange(np.floor(lowest), np.ceil(highest) + 1)
     votes = [outline_votes(views[k:] + views[:k], np.roll(positions, -k, 0), planes) for k in range(len(ring))]
     return float(np.clip(significance(np.concatenate(votes)), -LOUDEST_OUTLINES, LOUDEST_OUTLINES))
 
 
-def evidence(neighbours: Neighbours, survey: Survey | None) -> Iterator[float]:
+def evidence(neighbours: Neighbours, sfm: Reconstruction | None) -> Iterator[float]:
     """Ever better estimates."""
     pose = neighbours.pose
     disparity, returns = neighbours.sight(*links_of(pose.ring)[0])
     parallax = np.ptp(np.percentile(disparity[returns].tolist() or 0, [2, 98])) * longest_step(pose)
     found = OCCLUSION_WEIGHT * np.interp(parallax, OCCLUDING, (0, 1)) * significance(occlusion_votes(neighbours))
     parallax /= neighbours.scale
-    if survey and survey.has_relief:
-        disparities = pose.disparities(survey)
-        found += composition(survey.tracks[survey.reference], disparities)
+    if sfm and sfm.has_relief:
+        disparities = pose.disparities(sfm)
+        found += composition(sfm.tracks[sfm.reference], disparities)
         parallax = np.ptp(np.nanpercentile(disparities, [1, 99])) * longest_step(pose)
     yield found
     clarity, figures = np.interp(parallax, CLEAR, (0, 1)), 0.0
@@ -92,9 +93,9 @@ def evidence_to_reverse(pose: Pose, ordered: bool) -> float:
     return KNOWN if ordered else KNOWN / 2
 
 
-def depth_order(neighbours: Neighbours, survey: Survey | None) -> tuple[bool, bool]:
+def depth_order(neighbours: Neighbours, sfm: Reconstruction | None) -> tuple[bool, bool]:
     """Whether the pose has near and far exchanged, and whether the pictures settle that."""
-    for found in evidence(neighbours, survey):
+    for found in evidence(neighbours, sfm):
         if not SETTLED_AGAINST < found < SETTLED:
             break
     return bool(found < -evidence_to_reverse(neighbours.pose, neighbours.views.field.ordered)), abs(found) > KNOWN

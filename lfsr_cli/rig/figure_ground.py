@@ -15,10 +15,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
+from lfsr_cli.lightfield import Floats
 from lfsr_cli.models.names import shipped_weights
-from lfsr_cli.rig.resampling import fetched
+from lfsr_cli.ops.remap import warp_by_disparity
 from lfsr_cli.rig.stereo import RIGHTWARDS, Match
-from lfsr_cli.rig.tracking import Floats
 
 TILE, STRIDE = 48, 36
 MOST_TILES = 24  # of a view
@@ -32,7 +32,7 @@ def features(match: Match) -> Floats:
     view, disparity = match.view, match.disparity
     fine = view - cv2.blur(view, (3, 3))
     contrast = np.sqrt(cv2.blur(fine * fine, (5, 5)) + 0.02**2)
-    residual = view - fetched(match.other, cv2.medianBlur(disparity, 5), RIGHTWARDS)
+    residual = view - warp_by_disparity(match.other, cv2.medianBlur(disparity, 5), RIGHTWARDS)
     residual -= cv2.blur(residual, (15, 15))
     slope = cv2.Sobel(view, cv2.CV_32F, 1, 0) / 8
     planes = [

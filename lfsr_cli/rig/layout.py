@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.lightfield import Grid
+from lfsr_cli.cameras import lattice
+from lfsr_cli.lightfield import Floats, Grid
 from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
-from lfsr_cli.rig.tracking import Floats
 
 Order = NDArray[np.intp]  # (rows, columns): which given view, counted row by row, stands at each upright place
 
@@ -22,11 +22,6 @@ class Layout(NamedTuple):
     order: Order
     sign: int  # of the positions, for which the order is upright
     fit: float
-
-
-def lattice(grid: Grid) -> Floats:
-    """(rows, columns, 2): each place as (x, y)."""
-    return np.moveaxis(np.indices(grid, float)[::-1], 0, -1)
 
 
 def order_of(orientation: Orientation, grid: Grid) -> Order:
@@ -61,7 +56,7 @@ def centred(values: Floats) -> Floats:
 
 
 def steps_of(positions: Floats) -> tuple[Floats, Floats]:
-    """Positions (rows, columns, 2) -> the (x, y) steps of the nearest rectangular grid, and that grid of steps 1."""
+    """Positions (rows, columns, 2) -> the (y, x) steps of the nearest rectangular grid, and that grid of steps 1."""
     ideal = centred(np.where(np.isnan(positions), np.nan, lattice(positions.shape[:2])))
     return (ideal * centred(positions)).sum((0, 1)) / ((ideal**2).sum((0, 1)) + 1e-12), ideal
 
@@ -70,14 +65,14 @@ def judged(order: Order, positions: Floats) -> Layout:
     """How well an order suits the positions (V, 2), given their better sign."""
     steps, ideal = steps_of(positions[order])
     sign = 1 if steps.sum() >= 0 else -1
-    used = sign * steps[np.array(order.shape[::-1]) > 1]
+    used = sign * steps[np.array(order.shape) > 1]
     fit = ((steps * ideal) ** 2).sum() / ((centred(positions) ** 2).sum() + 1e-12)
     return Layout(order, sign, float(fit) if used.min() > FLATTEST * used.max() else 0.0)
 
 
 def sorted_order(positions: Floats, grid: Grid) -> Order:
-    rows = np.argsort(positions[:, 1], kind="stable").reshape(grid)
-    return np.take_along_axis(rows, np.argsort(positions[rows, 0], axis=1, kind="stable"), 1)
+    rows = np.argsort(positions[:, 0], kind="stable").reshape(grid)
+    return np.take_along_axis(rows, np.argsort(positions[rows, 1], axis=1, kind="stable"), 1)
 
 
 def arrange(positions: Floats, grid: Grid, *, ordered: bool, least_fit: float) -> Layout | None:

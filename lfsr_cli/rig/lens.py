@@ -4,8 +4,8 @@ import numpy as np
 
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.rig.layout import Order
-from lfsr_cli.rig.parallax import regress, trust
-from lfsr_cli.rig.survey import Survey
+from lfsr_cli.rig.least_squares import regress, robust_weights
+from lfsr_cli.rig.reconstruction import Reconstruction
 
 # Shorter and longer sides from the Light Field Toolbox and from Lytro Power Tools, less the rim that some trim.
 ILLUM_SIZES = ((range(424, 436), range(616, 627)), (range(368, 378), range(532, 543)))
@@ -14,25 +14,25 @@ COMA = (0.15, 0.28)  # pixels, from which the aberration is allowed for in part 
 ILLUM_ABERRATION = 0.1  # as `Cameras` has it
 
 
-def coma_of(survey: Survey, order: Order) -> float:
+def coma_of(sfm: Reconstruction, order: Order) -> float:
     """In pixels at the picture's edge. It grows with the square of the views' distance from the lens's axis.
 
     Parallax leaves a point's four places a parallelogram. Coma twists that by (-y, -x) at the picture's (x, y).
     """
-    (top_left, top_right), (bottom_left, bottom_right) = survey.tracks[order]
+    (top_left, top_right), (bottom_left, bottom_right) = sfm.tracks[order]
     twists = top_left - top_right - bottom_left + bottom_right
-    places = survey.tracks.mean(0) / (max(survey.size) / 2)
+    places = sfm.tracks.mean(0) / (max(sfm.size) / 2)
     design = np.concatenate([-places[:, ::-1, None], np.broadcast_to(np.eye(2), (len(places), 2, 2))], 2)
     weights = np.ones(len(places))
     for _ in range(4):
         amounts = regress(design, twists, weights)
-        weights = trust(np.linalg.norm(design @ amounts - twists, axis=1), 0.05)
+        weights = robust_weights(np.linalg.norm(design @ amounts - twists, axis=1), 0.05)
     return float(amounts[0])
 
 
-def aberration_of(field: LightField, survey: Survey, order: Order) -> float:
+def aberration_of(field: LightField, sfm: Reconstruction, order: Order) -> float:
     """0 unless four views are of an Illum's size, and far enough apart to show its lens."""
     shorter, longer = sorted(field.size)
     if order.shape != (2, 2) or not any(shorter in shorts and longer in longs for shorts, longs in ILLUM_SIZES):
         return 0.0
-    return round(float(np.interp(coma_of(survey, order), COMA, (0, ILLUM_ABERRATION))), 3)
+    return round(float(np.interp(coma_of(sfm, order), COMA, (0, ILLUM_ABERRATION))), 3)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import Size
+from lfsr_cli.lightfield import Floats, Size
+from lfsr_cli.rig.homography import Box, to_xy
 from lfsr_cli.rig.rectification import Neighbours
-from lfsr_cli.rig.resampling import Box
-from lfsr_cli.rig.tracking import Floats, detail_of, values_at
+from lfsr_cli.rig.tracking import detail_of, values_at
 
 # Pixels are those of the matched views, which are at most 256 long.
 MISMATCH, DENSITY = 0.3, 0.5
@@ -50,7 +50,7 @@ class Suspects:
 
     def __init__(self, neighbours: Neighbours, view: int, other: int) -> None:
         self.disparity, returns = neighbours.sight(view, other)
-        self.step, self.grey = neighbours.step(view, other), neighbours.grey(view)
+        self.step, self.grey = to_xy(neighbours.step(view, other)), neighbours.grey(view)
         self.detail = cache(lambda: detail_of(neighbours.grey(view, min(FINE_SIDE, max(neighbours.pose.size)))))
         self.disparities = np.percentile(self.disparity[::4, ::4][returns[::4, ::4]].tolist() or 0, [3, 50, 97])
         lost = neighbours.own_mismatch(view, other) > np.where(returns, MISMATCH, MISMATCH / 3)
@@ -162,7 +162,7 @@ def moved_subjects(neighbours: Neighbours) -> dict[int, Moved]:
             for centre, radius in suspects[view].centres():
                 if (place := new_place(suspects[view], suspects[other], centre, radius)) is not None:
                     outlines += [(view, suspects[view].outline_at(centre)), (other, suspects[other].outline_at(place))]
-    median = neighbours.pose.shape.median_disparity * neighbours.scale
+    median = neighbours.pose.median_disparity * neighbours.scale
 
     def drawn(shapes: Iterable[Floats]) -> Floats:
         mask = np.zeros(neighbours.grey(0).shape, np.uint8)
@@ -174,7 +174,9 @@ def moved_subjects(neighbours: Neighbours) -> dict[int, Moved]:
         others = [sum(link) - view for link in links if view in link]
         own = drawn(outline for owner, outline in outlines if owner == view).astype(np.float32)
         seen = (
-            outline - median * neighbours.step(owner, view) for owner, outline in outlines if owner in (view, *others)
+            outline - median * to_xy(neighbours.step(owner, view))
+            for owner, outline in outlines
+            if owner in (view, *others)
         )
         disparity = still_disparity(neighbours, view, others, drawn(seen))
         return Moved(cv2.blur(own, (FEATHER, FEATHER)), disparity / own.shape[1])

@@ -7,9 +7,9 @@ should have appeared. This needs three views or more, and jumps in depth of a fe
 import cv2
 import numpy as np
 
+from lfsr_cli.lightfield import Floats
+from lfsr_cli.ops.remap import warp_by_disparity
 from lfsr_cli.rig.rectification import Neighbours
-from lfsr_cli.rig.resampling import fetched
-from lfsr_cli.rig.tracking import Floats
 
 MATCH, MISMATCH = 0.1, 0.5
 SMALLEST_JUMP = 3  # pixels; the matcher smooths over smaller ones
@@ -28,9 +28,9 @@ def occlusion_votes(neighbours: Neighbours) -> Floats:
             covering = np.where(
                 theirs.returns & (neighbours.own_mismatch(blind, view) < MATCH), theirs.disparity, np.nan
             )
-            jump = fetched(covering, disparity, step, interpolation=cv2.INTER_NEAREST) - disparity
+            jump = warp_by_disparity(covering, disparity, step, cv2.INTER_NEAREST) - disparity
             y, x = np.nonzero(hidden & (np.abs(jump) * np.abs(step).max() > SMALLEST_JUMP))
-            to = np.column_stack([x, y]) - disparity[y, x, None] * step
-            inside = ((to > 2) & (to < np.array(disparity.shape[::-1]) - 3)).all(1)
+            to = np.column_stack([y, x]) - disparity[y, x, None] * step
+            inside = ((to > 2) & (to < np.array(disparity.shape) - 3)).all(1)
             votes.append(np.column_stack([x, y, np.sign(jump[y, x])])[inside])
     return np.concatenate(votes)

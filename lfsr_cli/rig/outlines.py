@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lfsr_cli.rig.tracking import Floats
+from lfsr_cli.lightfield import Floats
+from lfsr_cli.ops.remap import sample_at
 
 Strip = tuple[Sequence[float], Sequence[float]]  # where samples lie, in pixels across and along an edge
 
@@ -29,8 +30,8 @@ def salient_edges(grey: Floats) -> tuple[Floats, Floats]:
     """Points (E, 2) on the edges that stand out most from their surroundings, and their unit normals."""
     gradient = np.dstack([cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)])
     strength = cv2.GaussianBlur(cv2.magnitude(gradient[..., 0], gradient[..., 1]), (0, 0), 0.7)
-    peak, rival = (cv2.dilate(strength, np.ones((side, side), np.uint8)) for side in (3, SURROUNDINGS))
-    y, x = np.nonzero(((strength >= peak) & (strength > DOMINANCE * rival))[8:-8, 8:-8])
+    peak, strongest = (cv2.dilate(strength, np.ones((side, side), np.uint8)) for side in (3, SURROUNDINGS))
+    y, x = np.nonzero(((strength >= peak) & (strength > DOMINANCE * strongest))[8:-8, 8:-8])
     y, x = y + 8, x + 8
     salience = strength[y, x] / (cv2.blur(strength, (SURROUNDINGS,) * 2)[y, x] + 0.3 * strength.mean() + 1e-9)
     chosen = np.argsort(-salience)[:EDGES]
@@ -45,7 +46,7 @@ def strip_costs(views: Sequence[Floats], centres: Floats, normals: Floats, strip
     x, y = across * normals[:, 0] + along * normals[:, 1], across * normals[:, 1] - along * normals[:, 0]
     samples = np.array(
         [
-            cv2.remap(view, x + centre[:, 0], y + centre[:, 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            sample_at(view, y + centre[:, 1], x + centre[:, 0])
             for view, centre in zip(views, centres.astype(np.float32), strict=True)
         ]
     )
@@ -70,8 +71,8 @@ def outline_votes(views: Sequence[Floats], positions: Floats, disparities: Float
     steps = (positions - positions[0])[:, None]
     costs = np.array([strip_costs(views, points - plane * steps, normals, EDGE_STRIP) for plane in disparities])
     edge, edge_cost = minimum_of(costs, disparities)
-    rival = np.where(np.abs(disparities[:, None] - edge) > 2.5, costs, 1).min(0)
-    sure = (edge_cost < EDGE_MATCH) & (rival > 2 * edge_cost)
+    second_best = np.where(np.abs(disparities[:, None] - edge) > 2.5, costs, 1).min(0)
+    sure = (edge_cost < EDGE_MATCH) & (second_best > 2 * edge_cost)
     if not sure.any():
         return np.zeros((0, 3))
     points, normals, edge = points[sure], normals[sure], edge[sure]

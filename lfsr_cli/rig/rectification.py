@@ -7,13 +7,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfsr_cli.rig.parallax import translation
+from lfsr_cli.lightfield import Floats
+from lfsr_cli.ops.remap import warp_by_disparity
+from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.rig.homography import in_pixels, to_xy, translation, warp_view
 from lfsr_cli.rig.pose import Pose
-from lfsr_cli.rig.resampling import fetched, in_pixels, warp_view
 from lfsr_cli.rig.stereo import Match, match_rows
-from lfsr_cli.rig.tracking import Floats
-from lfsr_cli.rig.views import Views
-from lfsr_cli.scaling import shrunk
+from lfsr_cli.rig.views import GivenViews
 
 Span = tuple[float, float]  # the lowest and the highest disparity, per step
 
@@ -45,19 +45,19 @@ def links_of(ring: Sequence[int]) -> list[tuple[int, int]]:
 
 
 def longest_step(pose: Pose) -> float:
-    positions = pose.by_view(pose.shape.positions)
+    positions = pose.by_view(pose.cameras.positions)
     return max(1e-3, *(float(np.abs(positions[a] - positions[b]).max()) for a, b in links_of(pose.ring)))
 
 
 class Neighbours:
     """The views in one frame, at most `side` long. Disparities are in that frame's pixels. Matches are made on use."""
 
-    def __init__(self, views: Views, pose: Pose, span: Span, side: int, most_planes: int = MOST_PLANES) -> None:
+    def __init__(self, views: GivenViews, pose: Pose, span: Span, side: int, most_planes: int = MOST_PLANES) -> None:
         planes = (span[1] - span[0]) * longest_step(pose)
         self.side = max(16, int(min(side, max(pose.size) * min(1, (most_planes - 3) / planes))))
         self.scale = self.side / max(pose.size)
         self.views, self.pose, self.span = views, pose, span
-        self.positions = pose.by_view(pose.shape.positions)
+        self.positions = pose.by_view(pose.cameras.positions)
         self.grey, self._match, self.sight = cache(self._grey), cache(self._match_rightwards), cache(self._sight)
         self.own_mismatch = cache(lambda view, other: self.mismatch(view, other, self.sight(view, other).disparity))
 
@@ -67,6 +67,7 @@ class Neighbours:
         return self if other.side == self.side else other
 
     def step(self, view: int, other: int) -> Floats:
+        """From one camera to the other, as (y, x)."""
         return self.positions[other] - self.positions[view]
 
     def around(self, view: int) -> list[int]:
@@ -83,7 +84,7 @@ class Neighbours:
 
         If `noisy`, the typical difference is put down to noise, and not held against the match.
         """
-        here, there = self.grey(view), fetched(self.grey(other), disparity, self.step(view, other))
+        here, there = self.grey(view), warp_by_disparity(self.grey(other), disparity, self.step(view, other))
         there = _toned_like(there, here)
         difference = here - there
         residual = cv2.blur(difference * difference, WINDOW) - 0.9 * cv2.blur(difference, WINDOW) ** 2
@@ -95,13 +96,13 @@ class Neighbours:
     def _grey(self, view: int, side: int | None = None) -> Floats:
         """In the common frame, or in a finer copy of it."""
         grey = shrunk(self.views.grey(view), side or self.side)
-        offset, scale = self.pose.by_view(self.pose.shape.offsets)[view], max(grey.shape) / max(self.pose.size)
-        warp = translation(-offset * (np.abs(offset).max() * scale > SMALLEST_OFFSET)) @ self.pose.warps[view]
+        offset, scale = self.pose.by_view(self.pose.cameras.offsets)[view], max(grey.shape) / max(self.pose.size)
+        warp = translation(-to_xy(offset) * (np.abs(offset).max() * scale > SMALLEST_OFFSET)) @ self.pose.warps[view]
         return warp_view(grey, in_pixels(warp, grey.shape, 1 / scale), interpolation=cv2.INTER_CUBIC)
 
     def _shear(self, view: int, other: int) -> tuple[int, float, float]:
         """The axis that a pair's baseline mostly lies along, its length on that, and its slope."""
-        step = self.step(view, other)
+        step = to_xy(self.step(view, other))
         axis = int(np.abs(step).argmax())
         along = float(step[axis]) or 1e-3 * (other - view)
         return axis, along, float(step[1 - axis]) / along

@@ -6,15 +6,15 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from lfsr_cli.alpha import flattened
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import Floats, LightField
+from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.rig.homography import warp_view
 from lfsr_cli.rig.layout import CLOSE_FIT, arrange
-from lfsr_cli.rig.resampling import warp_view
-from lfsr_cli.rig.survey import Survey, survey_views
-from lfsr_cli.rig.tracking import Floats, as_bytes, corners_of, lucas_kanade
-from lfsr_cli.rig.views import MANY_VIEWS, SMALLEST_SIDE, Views
-from lfsr_cli.scaling import shrunk
+from lfsr_cli.rig.reconstruction import Reconstruction, reconstruct
+from lfsr_cli.rig.tracking import as_bytes, corners_of, lucas_kanade
+from lfsr_cli.rig.views import MANY_VIEWS, GivenViews
 
 MOST_VIEWS = 6
 FOCUS_APART = 2.2  # ratio of the energy of fine detail; a Lytro's corners reach 1.5
@@ -25,16 +25,16 @@ DEFOCUS = 0.4  # share of the difference; with parallax as well, blur explains u
 THUMBNAIL, WINDOW = 128, (11, 11)
 
 
-def no_parallax(views: Views, cause: str) -> LfsrError:
+def no_parallax(views: GivenViews, cause: str) -> LfsrError:
     return LfsrError(
         f"{views.name}: the views show no parallax; they {cause}. "
         "A light field needs photos from different places: move the camera sideways between them."
     )
 
 
-def spread_of(survey: Survey) -> float:
+def spread_of(sfm: Reconstruction) -> float:
     """The pixels of parallax between the scene's near and far parts."""
-    return float(np.ptp(np.percentile(survey.depths, [5, 95])))
+    return float(np.ptp(np.percentile(sfm.depths, [5, 95])))
 
 
 def focus_ratio(greys: list[Floats]) -> float:
@@ -67,50 +67,50 @@ def defocus_share(first: Floats, second: Floats) -> float:
     return max(blur_share(first, each) for each in seconds)
 
 
-def some_of(views: Views) -> list[int]:
+def some_of(views: GivenViews) -> list[int]:
     return np.unique(np.linspace(0, views.count - 1, MOST_VIEWS).round().astype(int)).tolist()
 
 
-def differ_in_brightness(views: Views) -> bool:
+def differ_in_brightness(views: GivenViews) -> bool:
     levels = [flattened(views.pixels(view)[::4, ::4]).mean() for view in some_of(views)]
     return bool(max(levels) > EXPOSURE_APART * min(levels) + 1e-6)
 
 
-def differ_in_focus(views: Views) -> bool:
+def differ_in_focus(views: GivenViews) -> bool:
     greys = [views.grey(view) for view in some_of(views)]
     shares = (defocus_share(greys[0], grey) for grey in greys[1:])
     return focus_ratio(greys) > FOCUS_APART and fmean(shares) > DEFOCUS
 
 
-def stack_cause(views: Views, survey: Survey | None) -> str | None:
+def stack_cause(views: GivenViews, sfm: Reconstruction | None) -> str | None:
     """How the views differ, if they are a stack."""
 
     def forms_grid(positions: Floats, least_rows: int) -> bool:
         layout = arrange(positions, views.field.grid, ordered=views.field.ordered, least_fit=CLOSE_FIT)
         return layout is not None and min(layout.order.shape) >= least_rows
 
-    if survey and survey.has_relief and forms_grid(survey.positions, 2):
+    if sfm and sfm.has_relief and forms_grid(sfm.positions, 2):
         return None
-    slides = survey and np.nanmax(np.abs(survey.shifts)) > max(SMALLEST_PARALLAX, spread_of(survey))
-    if survey and slides and not survey.turned and forms_grid(survey.shifts, 1):  # as a flat scene does
+    slides = sfm and np.nanmax(np.abs(sfm.shifts)) > max(SMALLEST_PARALLAX, spread_of(sfm))
+    if sfm and slides and not sfm.turned and forms_grid(sfm.shifts, 1):  # as a flat scene does
         return None
-    if survey and spread_of(survey) < SMALLEST_PARALLAX and differ_in_brightness(views):
+    if sfm and spread_of(sfm) < SMALLEST_PARALLAX and differ_in_brightness(views):
         return "differ in brightness, as an exposure bracket does"
-    # Blur misleads the tracker, so the survey has no say here.
+    # Blur misleads the tracker, so the reconstruction has no say here.
     return "differ in sharpness, as a focal stack does" if differ_in_focus(views) else None
 
 
 def stack_refusal(field: LightField) -> LfsrError | None:
     """What `calibrate` would raise of a stack. Points are tracked only if the views differ in brightness or focus."""
-    views = Views(field.corners() if prod(field.grid) > MANY_VIEWS else field, None)
-    if min(views.grey_size) < SMALLEST_SIDE or not (differ_in_brightness(views) or differ_in_focus(views)):
+    views = GivenViews(field.corners() if prod(field.grid) > MANY_VIEWS else field, None)
+    if not views.are_measurable or not (differ_in_brightness(views) or differ_in_focus(views)):
         return None
-    survey, kin = survey_views(views)
-    cause = stack_cause(views, survey if len(kin) > 1 else None)
+    sfm, related = reconstruct(views)
+    cause = stack_cause(views, sfm if len(related) > 1 else None)
     return no_parallax(views, cause) if cause else None
 
 
-def refuse_panning(views: Views, survey: Survey) -> None:
+def refuse_panning(views: GivenViews, sfm: Reconstruction) -> None:
     """Of views that are to be aligned: nothing would be left to tell them apart."""
-    if spread_of(survey) < SMALLEST_PARALLAX / 2:
+    if spread_of(sfm) < SMALLEST_PARALLAX / 2:
         raise no_parallax(views, "differ only in how the camera was turned, or show a flat picture")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfsr_cli.rig.resampling import fetched
-from lfsr_cli.rig.tracking import Floats, as_bytes
+from lfsr_cli.lightfield import Floats
+from lfsr_cli.ops.remap import warp_by_disparity
+from lfsr_cli.rig.tracking import as_bytes
 
-RIGHTWARDS = (1, 0)
+RIGHTWARDS = (0, 1)
 BLOCK = 3
 STEP_PENALTY, JUMP_PENALTY = 54, 300
 SUBPIXELS = 16  # OpenCV's unit of disparity, and of the number that it searches
@@ -28,7 +29,7 @@ class Match(NamedTuple):
 
     def round_trip(self) -> Floats:
         """By how much the way there and back misses. It does where the other view cannot see a pixel."""
-        return self.disparity + fetched(self.back, self.disparity, RIGHTWARDS)
+        return self.disparity + warp_by_disparity(self.back, self.disparity, RIGHTWARDS)
 
 
 def match_rows(view: Floats, other: Floats, lowest: float, highest: float) -> Match:

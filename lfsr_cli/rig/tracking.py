@@ -1,16 +1,14 @@
 """Follows corner points from one view into another, to a fraction of a pixel. Points here are (x, y), as in OpenCV."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli.alpha import flattened
-from lfsr_cli.lightfield import Pixels
-from lfsr_cli.scaling import shrunk
-
-Floats = NDArray[Any]
+from lfsr_cli.lightfield import Floats, Pixels
+from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.ops.optical_flow import SMALLEST_SIDE, optical_flow
+from lfsr_cli.ops.remap import sample_at
+from lfsr_cli.ops.scaling import shrunk
 
 POINTS = 900
 WINDOW = 11
@@ -45,14 +43,12 @@ def as_bytes(image: Floats) -> NDArray[np.uint8]:
     return np.asarray(cv2.addWeighted(image, 45, image, 0, 128, dtype=cv2.CV_8U), np.uint8)
 
 
-def dense_flow(first: Floats, second: Floats) -> Floats:
+def coarse_flow(first: Floats, second: Floats) -> Floats:
     """(H, W, 2): where each pixel of the first image went."""
-    matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    matcher.setFinestScale(0)
-    # DIS crashes on slivers, and its pyramid is deeper on a square.
-    side = max(32, min(FLOW_SIDE, max(first.shape)))
+    # DIS's pyramid is deeper on a square.
+    side = max(SMALLEST_SIDE, min(FLOW_SIDE, max(first.shape)))
     pair = [as_bytes(cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)) for image in (first, second)]
-    flow = matcher.calc(pair[0], pair[1], np.empty(0, np.float32))
+    flow = optical_flow(*pair, rough=True)
     return cv2.resize(flow * np.array(first.shape[::-1], np.float32) / side, first.shape[::-1])
 
 
@@ -60,9 +56,8 @@ def values_at(image: Floats, points: Floats) -> Floats:
     """The image at points (N, ..., 2), bilinearly."""
     if not len(points):
         return np.zeros((*points.shape[:-1], *image.shape[2:]), image.dtype)
-    places = points.reshape(len(points), -1, 2).astype(np.float32)
-    values = cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return values.reshape(*points.shape[:-1], *image.shape[2:])
+    places = points.reshape(len(points), -1, 2)
+    return sample_at(image, places[..., 1], places[..., 0]).reshape(*points.shape[:-1], *image.shape[2:])
 
 
 def patches_at(image: Floats, points: Floats, side: int = WINDOW) -> Floats:
@@ -100,15 +95,15 @@ class Tracker:
         if not len(found):
             return found
         detail = detail_of(grey)
-        self._try(detail, self.points + values_at(dense_flow(self.grey, grey), self.points), found, levels=1)
+        self._try(detail, self.points + values_at(coarse_flow(self.grey, grey), self.points), found, levels=1)
         if share_found(found) < EASY_SHARE:
             # Wide parallax defeats a smooth flow: let each point choose among all corners, then ask its neighbours.
-            rivals = corners_of(grey, 6 * POINTS)
-            if len(rivals) > 1:
-                distances = 1 - self.patches @ unit(patches_at(detail, rivals)).T
+            candidates = corners_of(grey, 6 * POINTS)
+            if len(candidates) > 1:
+                distances = 1 - self.patches @ unit(patches_at(detail, candidates)).T
                 best, second = np.partition(distances, 1, axis=1)[:, :2].T
                 clear = (best < CLEAR_LEAD * second)[:, None]
-                self._try(detail, np.where(clear, rivals[distances.argmin(1)], np.nan), found, levels=0)
+                self._try(detail, np.where(clear, candidates[distances.argmin(1)], np.nan), found, levels=0)
             self._spread(detail, found)
         return found
 
@@ -179,8 +174,10 @@ def turn_between(first: Floats, second: Floats) -> Floats | None:
     sift = cv2.SIFT.create(1000, contrastThreshold=0.02)
     small = [as_bytes(shrunk(grey, FEATURE_SIDE)) for grey in (first, second)]
     (here, looks), (there, their_looks) = (sift.detectAndCompute(image, None) for image in small)
-    rivals = cv2.BFMatcher().knnMatch(looks, their_looks, k=2) if min(len(here), len(there)) > 1 else []
-    pairs = np.array([(here[a.queryIdx].pt, there[a.trainIdx].pt) for a, b in rivals if a.distance < 0.7 * b.distance])
+    candidates = cv2.BFMatcher().knnMatch(looks, their_looks, k=2) if min(len(here), len(there)) > 1 else []
+    pairs = np.array(
+        [(here[a.queryIdx].pt, there[a.trainIdx].pt) for a, b in candidates if a.distance < 0.7 * b.distance]
+    )
     if len(pairs) < FEWEST_FEATURES:
         return None
     turn, _ = cv2.estimateAffinePartial2D(pairs[:, 0].copy(), pairs[:, 1].copy())

@@ -1,4 +1,4 @@
-"""Photometric verification: holds the surveyed rig against ideal ones, on every pixel.
+"""Photometric verification: holds the reconstructed rig against ideal ones, on every pixel.
 
 Tracked points can agree and still be wrong: on a repeated pattern they slip by a period, and where a fence crosses a
 wall, a corner moves sideways with one and upwards with the other.
@@ -11,15 +11,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from lfsr_cli.lightfield import Floats
 from lfsr_cli.rig.pose import Pose
 from lfsr_cli.rig.rectification import Neighbours, Span, links_of, longest_step, span_around
-from lfsr_cli.rig.tracking import Floats
-from lfsr_cli.rig.views import Views
+from lfsr_cli.rig.views import GivenViews
 
 MOST_PLANES = 128
 MATCH, WELL_MATCHED = 0.3, 0.7  # a pixel's mismatch, and the share of pixels under it
 COARSE, FINE = 160, 640  # the views' longer side
-REACH = 0.15  # of that side: the parallax that is searched without a survey to go by
+REACH = 0.15  # of that side: the parallax that is searched without a reconstruction to go by
 CLEARLY_BETTER, SLIGHT_MISFIT = 0.95, 0.01
 
 
@@ -43,7 +43,7 @@ def misfit_of(neighbours: Neighbours) -> float:
     return float(np.mean(costs))
 
 
-def tried(views: Views, poses: Sequence[tuple[Pose, Span | None]], side: int = COARSE) -> list[Trial]:
+def tried(views: GivenViews, poses: Sequence[tuple[Pose, Span | None]], side: int = COARSE) -> list[Trial]:
     """All are judged at one scale. A pose without a span is searched widely."""
 
     def wide(pose: Pose) -> Span:
@@ -59,8 +59,7 @@ def tried(views: Views, poses: Sequence[tuple[Pose, Span | None]], side: int = C
         if returns.any():
             far, median, near = np.percentile(disparity[returns], [3, 50, 97]) / neighbours.scale
             span = span_around(np.array([far, near]), pose)
-            if not pose.shape.median_disparity:
-                pose = replace(pose, shape=pose.shape._replace(median_disparity=float(median)))
+            pose = replace(pose, median_disparity=pose.median_disparity or float(median))
         trials.append(Trial(pose, span, misfit_of(neighbours)))
     return trials
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import TypeVar
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import LightField, Pixels
-from lfsr_cli.rig.tracking import Floats, grey_of
-from lfsr_cli.scaling import shrunk, size_within
+from lfsr_cli.lightfield import Floats, LightField, Pixels
+from lfsr_cli.ops.scaling import shrunk, size_within
+from lfsr_cli.rig.tracking import grey_of
 
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig
@@ -24,7 +24,7 @@ def kept(view: Callable[[int], Kept], field: LightField) -> Callable[[int], Kept
     return lru_cache(max(4, CACHE_BYTES // view_bytes))(view)
 
 
-class Views:
+class GivenViews:
     def __init__(self, field: LightField, max_size: int | None) -> None:
         if max_size is not None and max_size < 1:
             raise LfsrError(f"--max-size is {max_size}. Give the longer side in pixels, such as 1600.")
@@ -35,6 +35,10 @@ class Views:
         self.given = field
         self._decoded = kept(self._decode, replace(field, size=max(self.field.size, self.grey_size)))
         self.grey: Callable[[int], Floats] = lru_cache(16)(lambda view: grey_of(self._decoded(view)[1], WORKING_SIDE))
+
+    @property
+    def are_measurable(self) -> bool:
+        return self.count > 1 and min(self.grey_size) >= SMALLEST_SIDE
 
     def pixels(self, view: int) -> Pixels:
         return self._decoded(view)[0]

@@ -7,15 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.lightfield import LightField, colours_of
-from lfsr_cli.models.interface import Cameras, Rendering, Window
+from lfsr_cli.models.interface import Rendering
 from lfsr_cli.models.precision import autocast
-from lfsr_cli.models.warp import follow
+from lfsr_cli.ops.tiling import Tile, Window, cut_tiles, round_up
+from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.rig import Cell
 from lfsr_cli.synthesis.colour import Levels, bicubic_across_views, store_pixels, to_planes
 from lfsr_cli.synthesis.device import upload
 from lfsr_cli.synthesis.engine import Engine
-from lfsr_cli.synthesis.tiles import Tile, cut_tiles, round_up
 
 
 class Planes(NamedTuple):
@@ -35,8 +36,8 @@ class Layer:
 
     def render(self, rendering: Rendering, targets: Tensor, tile: Tile) -> Tensor:
         if self.model.has_geometry:
-            return _followed(self.state, rendering, tile, self.sampling)[:, 0]
-        return tile.kept_of_seen.crop(self.model.render(self.state, targets, tile.seen).luma).float()
+            return _along_flows(self.state, rendering, tile, self.sampling)[:, 0]
+        return tile.trim(self.model.render(self.state, targets, tile.seen).luma).float()
 
 
 class PreparedCell:
@@ -50,8 +51,7 @@ class PreparedCell:
             luma = self._planes(field, cell, slice(0, 1))[:, 0]
             luma, highlights = self.levels.split(luma) if self.levels.brightest > 1 else (luma, None)
         with engine.stage("match"), autocast(engine.device, engine.precision):
-            positions, offsets = upload(cell.positions, engine.device), upload(cell.offsets, engine.device)
-            cameras = Cameras(positions, offsets, cell.aberration)
+            cameras = cell.cameras.map(lambda values: upload(values, engine.device))
             self.state = (engine.model.prepare_depth if for_depth else engine.model.prepare)(luma, cameras)
             del luma  # a model that keeps its own copy should not pay for two
             # A cubic would ring around a glint that is a hundred times brighter than its surroundings.
@@ -78,7 +78,7 @@ class PreparedCell:
         engine = self.engine
         with engine.stage("render"), autocast(engine.device, engine.precision):
             rendering = engine.model.render(self.state, targets, tile.seen)
-            luma = tile.kept_of_seen.crop(rendering.luma).float()
+            luma = tile.trim(rendering.luma).float()
             if self.highlights:
                 luma = self.levels.joined(luma, self.highlights.render(rendering, targets, tile))
             alpha = self.alpha.render(rendering, targets, tile) if self.alpha else None
@@ -87,14 +87,14 @@ class PreparedCell:
         with engine.stage("colour"):
             if engine.chroma == "bicubic" or rendering.grids is None or rendering.weights is None:
                 return Planes(luma, bicubic_across_views(tile.kept.crop(self.chroma), targets), alpha)
-            return Planes(luma, _followed(self.chroma, rendering, tile, engine.model.chroma_sampling), alpha)
+            return Planes(luma, _along_flows(self.chroma, rendering, tile, engine.model.chroma_sampling), alpha)
 
 
-def _followed(planes: Tensor, rendering: Rendering, tile: Tile, sampling: str) -> Tensor:
+def _along_flows(planes: Tensor, rendering: Rendering, tile: Tile, sampling: str) -> Tensor:
     """The corners' planes (4, C, H, W), warped and blended as the luma was -> (T, C, h, w)."""
     assert rendering.grids is not None and rendering.weights is not None, "a model with geometry gives both"
-    kept = tile.kept_of_seen
-    return follow(planes, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float(), sampling)
+    kept = tile.kept.within(tile.seen)
+    return warp_and_blend(planes, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float(), sampling)
 
 
 @torch.inference_mode()

@@ -4,7 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Model, Rendering, Window
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.interface import Model, Rendering
+from lfsr_cli.ops.tiling import Window
 
 PATCH = 128
 STRIDE = 64

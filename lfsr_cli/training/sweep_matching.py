@@ -9,12 +9,12 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.interface import Window
 from lfsr_cli.models.sweep import Sweep
-from lfsr_cli.models.sweep.filters import detail, local_max
 from lfsr_cli.models.sweep.matcher import plane_differences
 from lfsr_cli.models.sweep.peaks import peak
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.ops.filters import detail, local_max
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import Shot, random_shot

@@ -7,11 +7,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.interface import Window
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.sweep import Sweep
 from lfsr_cli.models.sweep.refiner import Guesses, case_of
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_matching import conspicuous

@@ -8,15 +8,15 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Window
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.sweep import Sweep
+from lfsr_cli.models.sweep.aim import Aim
 from lfsr_cli.models.sweep.geometry import doubled, doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.renderer import Sources
 from lfsr_cli.models.sweep.search import checked_estimate, half_size
 from lfsr_cli.models.sweep.symmetry import Symmetry
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.scenes.textures import credit
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.sweep_scenes import guesses_for, pool_draws, random_shot

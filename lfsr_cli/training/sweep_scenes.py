@@ -7,7 +7,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.interface import UNIT_SQUARE, Cameras, corner_weights
+from lfsr_cli.cameras import UNIT_SQUARE, Cameras
+from lfsr_cli.models.interface import corner_weights
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.planes import COARSE
@@ -27,7 +28,7 @@ class Shot(NamedTuple):
     targets: Tensor  # (T, 2)
 
     def to(self, device: torch.device) -> "Shot":
-        cameras = Cameras(self.cameras.positions.to(device), self.cameras.offsets.to(device))
+        cameras = self.cameras.map(lambda values: values.to(device))
         return Shot(self.luma.to(device), self.disparity.to(device), cameras, self.targets.to(device))
 
 

@@ -8,10 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import to_unit
 from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, VIEWS, GridNetwork, view_positions
-from lfsr_cli.models.interface import Cameras, Model, Window
+from lfsr_cli.models.interface import Model
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.training.folders import StoredScenes
 from lfsr_cli.training.lesson import Batch, Lesson
 from lfsr_cli.training.patches import GeneratedScenes, random_patch

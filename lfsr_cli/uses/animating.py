@@ -46,8 +46,8 @@ def animate(
     views: Iterable[tuple[int, Pixels]]
     # A network for one fixed grid cannot render between its views, so its grid is filled and then moved through.
     if subject.is_dense or subject.engine.model.grid:
-        posed = subject.dense()
-        views = enumerate(views_between(posed, rough_disparity(posed), points))
+        rig = subject.dense()
+        views = enumerate(views_between(rig, rough_disparity(rig), points))
     else:
         views = subject.render(points)
     screens = {index: cast(view, np.uint8) for index, view in views}

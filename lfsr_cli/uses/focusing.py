@@ -44,11 +44,11 @@ def refocus(
     x, y = at or (width // 2, height // 2)
     if not (0 <= x < width and 0 <= y < height):
         raise LfsrError(f"pixel {x},{y} is outside {field.name}'s {width}×{height} views. Give --at X,Y inside them.")
-    posed = subject.dense()
+    dense = subject.dense()
     if disparity is None:
-        disparity = float(np.median(rough_disparity(posed)[max(0, y - 2) : y + 3, max(0, x - 2) : x + 3]))
+        disparity = float(np.median(rough_disparity(dense)[max(0, y - 2) : y + 3, max(0, x - 2) : x + 3]))
         subject.note(f"pixel {x},{y} has disparity {disparity:.2f}")
-    (picture,) = focus_on(posed, [disparity], aperture)
+    (picture,) = focus_on(dense, [disparity], aperture)
     if path:
         formats.save_file(path, formats.encode_image(picture, path.suffix, field.profile), overwrite=overwrite)
     return picture
@@ -74,9 +74,9 @@ def focal_stack(
     if paths and field.source and paths[0].resolve().parent == field.source.resolve():
         raise LfsrError(f"a focal stack inside {field.source} would be taken for its views. Write it somewhere else.")
     subject = Subject(field, **options)
-    posed = subject.dense()
-    disparities = np.linspace(*disparity_range(rough_disparity(posed)), count).tolist()
-    stack = list(zip(disparities, focus_on(posed, disparities, aperture), strict=True))
+    dense = subject.dense()
+    disparities = np.linspace(*disparity_range(rough_disparity(dense)), count).tolist()
+    stack = list(zip(disparities, focus_on(dense, disparities, aperture), strict=True))
     for path, (disparity, picture) in zip(paths, stack, strict=False):
         formats.save_file(path, formats.encode_image(picture, path.suffix, field.profile), overwrite=overwrite)
         subject.note(f"{path}: disparity {disparity:.2f}")

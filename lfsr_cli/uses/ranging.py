@@ -1,6 +1,5 @@
 """The central view's disparity."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,11 @@ import numpy as np
 
 from lfsr_cli import formats
 from lfsr_cli.files import Source, as_field
-from lfsr_cli.lightfield import as_text
-from lfsr_cli.rig.shape import Shape
+from lfsr_cli.lightfield import Floats, as_text
 from lfsr_cli.synthesis import disparity_map
 from lfsr_cli.uses.checks import destination
 from lfsr_cli.uses.subject import Subject
 from lfsr_cli.visuals.figures import depth_figure
-from lfsr_cli.visuals.pixels import Floats
 from lfsr_cli.visuals.sheet import FIGURE_SUFFIXES
 
 AGREEMENT = 1.0  # pixels across the whole grid, within which two estimates are of one surface
@@ -73,12 +70,10 @@ def _around_centre(side: int, dense: bool) -> list[int]:
 
 def _disparity_among(subject: Subject, rows: list[int], columns: list[int]) -> Floats:
     """The model's disparity in the middle of these input views, in steps of the dense grid."""
-    rig, chosen = subject.rig, np.ix_(rows, columns)
-    shape = rig.shape or Shape.ideal(rig.field.grid)
-    shape = shape._replace(positions=shape.positions[chosen], offsets=shape.offsets[chosen])
-    part = replace(rig, field=rig.field.select(rows, columns), shape=shape, moved={})
+    rig = subject.rig
+    part = rig.select(rows, columns)
     axis, indices = (1, columns) if len(columns) > 1 else (0, rows)
     # The model measures across a cell's longer side, and the result is across a step of the columns.
-    cell_width = np.diff(part.cell(0, 0).positions.reshape(2, 2, 2)[..., axis], axis=axis).mean()
+    cell_width = np.diff(part.cell(0, 0).cameras.positions.reshape(2, 2, 2)[..., axis], axis=axis).mean()
     steps = (indices[1] - indices[0]) * (subject.grid[axis] - 1) / (rig.field.grid[axis] - 1)
     return disparity_map(part, (0.5, 0.5), subject.engine) * float(cell_width / steps)

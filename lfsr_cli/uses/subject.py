@@ -13,8 +13,6 @@ from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, to_grid
 from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis import grids
 from lfsr_cli.synthesis.plan import usable_block
-from lfsr_cli.visuals.pixels import Floats
-from lfsr_cli.visuals.posed import PosedField
 
 if TYPE_CHECKING:
     from lfsr_cli.models.interface import Model
@@ -90,32 +88,11 @@ class Subject:
             yield view
             self.progress(done, len(viewpoints))
 
-    def dense(self) -> PosedField:
+    def dense(self) -> Rig:
         field = self.rig.field
         if self.grid != field.grid:
             self.engine.check_fills(field.grid, self.grid)
             self.note(f"filling {as_text(field.grid)} views to {as_text(self.grid)} with {self.engine.name}")
             views = ((*divmod(at, self.grid[1]), view) for at, view in self.render(grids.viewpoints_of(self.grid)))
             field = replace(field.stream(), grid=self.grid, views=views).collect()
-        return self.pose(field)
-
-    def pose(self, field: LightField) -> PosedField:
-        """The dense grid's upright views, with their cameras."""
-        positions, offsets = (_spread(values, self.grid) for values in self.rig.cameras())
-        return PosedField(field, positions / _step(positions), offsets)
-
-
-def _spread(values: Floats, grid: Grid) -> Floats:
-    """A pair for each input view -> a pair for each view of a finer grid, counted from its central one."""
-    down, across = (
-        np.maximum(0, 1 - np.abs(np.linspace(0, given - 1, count)[:, None] - np.arange(given)))
-        for given, count in zip(values.shape[:2], grid, strict=True)
-    )
-    fine = np.einsum("ri,cj,ijp->rcp", down, across, values, optimize=True).astype(np.float32)
-    return fine - fine[grid[0] // 2, grid[1] // 2]
-
-
-def _step(positions: Floats) -> float:
-    """The distance between neighbouring columns of views, or between a lone column's rows."""
-    axis = 1 if positions.shape[1] > 1 else 0
-    return float(np.diff(positions[..., axis], axis=axis).mean())
+        return self.rig.filled(field)

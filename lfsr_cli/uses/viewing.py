@@ -9,13 +9,12 @@ from lfsr_cli.files import Source, as_field
 from lfsr_cli.lightfield import LightField, as_text, dimensions
 from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.measure.results import lined_up, with_luma_as_grey
-from lfsr_cli.rig import calibrate
-from lfsr_cli.scaling import shrink, size_within
+from lfsr_cli.ops.scaling import shrink, size_within
+from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.synthesis.grids import default_grid
 from lfsr_cli.synthesis.plan import Plan
 from lfsr_cli.uses.checks import destination, matching_views
 from lfsr_cli.uses.subject import Subject
-from lfsr_cli.visuals.posed import PosedField
 from lfsr_cli.visuals.viewer import Comparison, Numbering, compare, longest_side_for, viewer_page
 
 
@@ -38,12 +37,12 @@ def view(
     if reference:
         if subject.inputs.grid == grid and max(grid) > 2:
             subject.inputs = _as_eval_reads(subject, reference)
-        posed, comparison = _as_eval_scores(subject, reference, side)
+        rig, comparison = _as_eval_scores(subject, reference, side)
     else:
         # Shrinking first spares the model the pixels that the page would drop.
         subject = replace(subject, field=shrink(subject.inputs, side), crop=subject.inputs.grid, max_size=None)
-        posed, comparison = subject.dense(), None
-    page = viewer_page(posed, _numbering(subject, field), max(field.size) / max(size), comparison)
+        rig, comparison = subject.dense(), None
+    page = viewer_page(rig, _numbering(subject, field), max(field.size) / max(size), comparison)
     formats.save_file(path, page.encode(errors="replace"), overwrite=overwrite)
 
 
@@ -59,7 +58,7 @@ def _as_eval_reads(subject: Subject, reference: LightField) -> LightField:
     return result
 
 
-def _as_eval_scores(subject: Subject, reference: LightField, side: int) -> tuple[PosedField, Comparison]:
+def _as_eval_scores(subject: Subject, reference: LightField, side: int) -> tuple[Rig, Comparison]:
     """The views at full size, never aligned, and not yet rounded."""
     subject.rig = rig = calibrate(
         subject.inputs, orientation=subject.orientation, allow_unrelated=subject.allow_unrelated, align=False
@@ -73,7 +72,7 @@ def _as_eval_scores(subject: Subject, reference: LightField, side: int) -> tuple
 
         subject.note(f"filling {as_text(result.grid)} views to {as_text(subject.grid)} with {subject.engine.name}")
         result = turn.to_upright(rebuild(Plan(rig, grid), subject.engine, subject.progress))
-    return subject.pose(result).shrink(side), compare(result, truth, side, rig.field.grid)
+    return rig.filled(result).shrunk(side), compare(result, truth, side, rig.field.grid)
 
 
 def _numbering(subject: Subject, field: LightField) -> Numbering:

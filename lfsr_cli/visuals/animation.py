@@ -3,17 +3,19 @@
 import io
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 
+import cv2
 import imageio.v3 as iio
 import numpy as np
 from PIL import Image
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import has_alpha, premultiplied, unpremultiplied, with_channels
-from lfsr_cli.lightfield import Grid, Pixels, cast
-from lfsr_cli.visuals.pixels import Floats, resample, to_screen
-from lfsr_cli.visuals.posed import PosedField
+from lfsr_cli.cameras import views_around
+from lfsr_cli.lightfield import Floats, Grid, Pixels, cast
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import has_alpha, premultiplied, unpremultiplied, with_channels
+from lfsr_cli.ops.remap import warp_by_flow
+from lfsr_cli.rig import Rig
+from lfsr_cli.visuals.pixels import to_screen
 
 PATHS = ("orbit", "sweep")
 WEBP_QUALITY = 80
@@ -36,22 +38,18 @@ def camera_path(path: str, frames: int, grid: Grid) -> Floats:
     return np.stack(points, 1).astype(np.float32)
 
 
-def views_between(posed: PosedField, disparity: Floats, points: Floats) -> Iterator[Pixels]:
+def views_between(rig: Rig, disparity: Floats, points: Floats) -> Iterator[Pixels]:
     """Views at `camera_path` points, each blended from its nearest four along the central view's disparity."""
-    grid = np.array(posed.field.grid)
-    view = lru_cache(8)(lambda place: premultiplied(posed.field.view(*place)))
-    for point in points * (grid - 1):
-        nearest = set(
-            product(*zip(np.floor(point).astype(int).tolist(), np.ceil(point).astype(int).tolist(), strict=True))
-        )
-        shares = {place: float(np.prod(1 - np.abs(point - place))) for place in nearest}
-        position = np.sum([share * posed.positions[place] for place, share in shares.items()], 0)
-        offset = np.sum([share * posed.offsets[place] for place, share in shares.items()], 0)
-        here = resample(disparity, disparity * position[0] - offset[0], disparity * position[1] - offset[1])
-        frame = np.zeros((*posed.field.size, posed.field.channels), np.float32)
-        for place, share in shares.items():
-            step, drift = posed.positions[place] - position, posed.offsets[place] - offset
-            frame += share * resample(view(place), drift[0] - here * step[0], drift[1] - here * step[1])
+    field, cameras = rig.field, rig.cameras
+    view = lru_cache(8)(lambda place: premultiplied(field.view(*place)))
+    for point in points * (np.array(field.grid) - 1):
+        places, shares = views_around(point)
+        camera = cameras.among(places).blend(shares.astype(np.float32))
+        here = warp_by_flow(disparity, cameras.at(field.centre).relative_to(camera).flow(disparity), cv2.INTER_CUBIC)
+        frame = np.zeros((*field.size, field.channels), np.float32)
+        for place, share in zip(places, shares.tolist(), strict=True):
+            flow = cameras.at(place).relative_to(camera).flow(here)
+            frame += share * warp_by_flow(view(place), flow, cv2.INTER_CUBIC)
         yield unpremultiplied(frame)
 
 

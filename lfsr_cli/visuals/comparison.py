@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Floats, Grid, LightField
 from lfsr_cli.metrics import without_border
 from lfsr_cli.visuals.epi import horizontal_epi, vertical_epi
-from lfsr_cli.visuals.pixels import Floats, error_limit, luma_error
+from lfsr_cli.visuals.pixels import error_limit, luma_error
 from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, fitted
 
 COLUMN = 384

@@ -1,6 +1,6 @@
 """A dense light field's disparity without a network: quick, and good enough to focus by.
 
-Optical flow from the central view to the ends of its row and column gives the guesses. Each pixel takes the one that
+Optical flow from the central view to the ends of its row and column gives the candidates. Each pixel takes the one that
 those views agree with best, and then tries its neighbours' values, which undoes flow's smearing across edges.
 """
 
@@ -9,31 +9,31 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lfsr_cli.alpha import flattened
-from lfsr_cli.lightfield import Grid, Pixels
+from lfsr_cli.lightfield import Floats, Grid, Pixels
 from lfsr_cli.metrics import to_unit
-from lfsr_cli.visuals.pixels import Floats, resample
-from lfsr_cli.visuals.posed import PosedField
+from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.ops.optical_flow import optical_flow
+from lfsr_cli.ops.remap import warp_by_flow
+from lfsr_cli.rig import Rig
 
 LONGEST_SIDE = 512
-SMALLEST_FLOW_SIDE = 32  # OpenCV's DIS fails on smaller images
 MISMATCH_CAP = 0.06  # a larger difference says no more than "another surface"
-CHALLENGE = 1.05  # how much better than the first guess another must be, lest noise decide
+CHALLENGE = 1.05  # how much better than the first candidate another must be, lest noise decide
 NEIGHBOURS = (12, 6, 2)  # distances, in pixels, at which a pixel tries other pixels' values
 
 
-def rough_disparity(posed: PosedField) -> Floats:
+def rough_disparity(rig: Rig) -> Floats:
     """The central view's disparity (H, W) in pixels between neighbouring views; larger is nearer."""
-    small = posed.shrink(LONGEST_SIDE)
+    small = rig.shrunk(LONGEST_SIDE)
     cross = Cross(small)
-    flows = cross.flow_guesses()
+    flows = cross.flow_candidates()
     consensus = np.median(flows, 0)
     cross.equalise(consensus)
     disparity = cross.choose([consensus, *flows])
     for distance in NEIGHBOURS:
         disparity = cross.choose([disparity, *_neighbours(disparity, distance)])
-    scale = max(posed.field.size) / max(small.field.size)
-    return cv2.resize(disparity * scale, posed.field.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    scale = max(rig.field.size) / max(small.field.size)
+    return cv2.resize(disparity * scale, rig.field.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def disparity_range(disparity: Floats) -> tuple[float, float]:
@@ -45,48 +45,42 @@ def disparity_range(disparity: Floats) -> tuple[float, float]:
 class Cross:
     """The central view and those at the ends of its row and column, in grey."""
 
-    def __init__(self, posed: PosedField) -> None:
-        self.posed = posed
-        (row, column), (rows, columns) = posed.centre, posed.field.grid
-        ends = sorted({(row, 0), (row, columns - 1), (0, column), (rows - 1, column)} - {posed.centre})
-        centre = _grey(posed.field.view(row, column))
+    def __init__(self, rig: Rig) -> None:
+        self.cameras = rig.cameras.relative_to(rig.cameras.at(rig.field.centre)).astype(np.float32)
+        (row, column), (rows, columns) = rig.field.centre, rig.field.grid
+        ends = sorted({(row, 0), (row, columns - 1), (0, column), (rows - 1, column)} - {rig.field.centre})
+        centre = _grey(rig.field.view(row, column))
         gain = 1 / max(float(centre.max()), 1e-6)  # the thresholds assume a picture that fills its range
         self.centre = centre * gain
-        self.views = {place: _grey(posed.field.view(*place)) * gain for place in ends}
+        self.views = {place: _grey(rig.field.view(*place)) * gain for place in ends}
 
-    def flow_guesses(self) -> list[Floats]:
-        flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        flow.setFinestScale(0)
-        height, width = self.centre.shape
-        padding = (0, max(0, SMALLEST_FLOW_SIDE - height)), (0, max(0, SMALLEST_FLOW_SIDE - width))
-
+    def flow_candidates(self) -> list[Floats]:
         def to_bytes(grey: Floats) -> Pixels:
-            return np.pad(cv2.convertScaleAbs(grey, alpha=255), padding, "edge")
+            return cv2.convertScaleAbs(grey, alpha=255)
 
-        guesses = []
+        candidates = []
         for place, view in self.views.items():
-            motion = flow.calc(to_bytes(self.centre), to_bytes(view), None)  # type: ignore[call-overload]
-            position = self.posed.positions[place]
-            parallax = self.posed.offsets[place] - motion[:height, :width, ::-1]
-            guesses.append(parallax @ position / max(position @ position, 1e-6))
-        return guesses
+            position, offset, _ = self.cameras.at(place)
+            parallax = offset - optical_flow(to_bytes(self.centre), to_bytes(view))[..., ::-1]
+            candidates.append(parallax @ position / max(position @ position, 1e-6))
+        return candidates
 
     def equalise(self, disparity: Floats) -> None:
         """Match each view's brightness to the centre's: a lenslet camera's outer views are darker."""
         for place, view in self.views.items():
             view /= np.median((self._align(place, disparity)[::4, ::4] + 1e-3) / (self.centre[::4, ::4] + 1e-3))
 
-    def choose(self, guesses: Sequence[Floats]) -> Floats:
-        """Each pixel's best guess."""
-        best, lowest = guesses[0].copy(), self._cost(guesses[0])
-        for guess in guesses[1:]:
-            cost = self._cost(guess) * CHALLENGE
-            np.copyto(best, guess, where=cost < lowest)
+    def choose(self, candidates: Sequence[Floats]) -> Floats:
+        """Each pixel's best candidate."""
+        best, lowest = candidates[0].copy(), self._cost(candidates[0])
+        for candidate in candidates[1:]:
+            cost = self._cost(candidate) * CHALLENGE
+            np.copyto(best, candidate, where=cost < lowest)
             np.minimum(lowest, cost, out=lowest)
         return cv2.medianBlur(best, 3)
 
     def _align(self, place: Grid, disparity: Floats) -> Floats:
-        return resample(self.views[place], *self.posed.shift(place, disparity), cv2.INTER_LINEAR)
+        return warp_by_flow(self.views[place], self.cameras.at(place).flow(disparity))
 
     def _cost(self, disparity: Floats) -> Floats:
         """The mismatch in the better half of the views: an occluder hides a point from one side only."""

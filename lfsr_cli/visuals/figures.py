@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from matplotlib.ticker import AutoLocator
 
-from lfsr_cli.lightfield import LightField, Pixels
+from lfsr_cli.lightfield import Floats, LightField, Pixels
 from lfsr_cli.visuals.disparity import disparity_range
 from lfsr_cli.visuals.epi import horizontal_epi, vertical_epi
-from lfsr_cli.visuals.pixels import Floats, error_limit, luma_error
+from lfsr_cli.visuals.pixels import error_limit, luma_error
 from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, fitted, shown_size
 
 STRIP = 70  # an EPI's thickness

@@ -3,18 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import flattened, with_channels
-from lfsr_cli.lightfield import LightField, Pixels, cast, colours_of
+from lfsr_cli.lightfield import Floats, LightField, Pixels, cast, colours_of
 from lfsr_cli.metrics import luma
-
-Floats = NDArray[Any]  # float32, which OpenCV's type hints do not carry through
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import flattened, with_channels
 
 
 def to_screen(pixels: Pixels) -> NDArray[np.uint8]:
@@ -29,13 +25,6 @@ def for_screen(field: LightField) -> LightField:
         return flattened(icc.converted(field.view(row, column), field.profile))
 
     return replace(field, channels=colours_of(field.channels), view=view, profile=None)
-
-
-def resample(image: Floats, shift_y: Floats, shift_x: Floats, interpolation: int = cv2.INTER_CUBIC) -> Floats:
-    """The image at each pixel plus its shift (H, W), with the edge repeated beyond it."""
-    y, x = np.arange(image.shape[0], dtype=np.float32)[:, None], np.arange(image.shape[1], dtype=np.float32)
-    moved = cv2.remap(image, x + shift_x, y + shift_y, interpolation, borderMode=cv2.BORDER_REPLICATE)
-    return moved.reshape(image.shape)
 
 
 def luma_error(result: Pixels, truth: Pixels) -> Floats:

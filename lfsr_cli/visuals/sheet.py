@@ -9,8 +9,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from lfsr_cli.lightfield import Pixels, Size
-from lfsr_cli.visuals.pixels import Floats, to_screen
+from lfsr_cli.lightfield import Floats, Pixels, Size
+from lfsr_cli.visuals.pixels import to_screen
 
 FIGURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")
 DPI = 100

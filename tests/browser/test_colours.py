@@ -5,7 +5,7 @@ import pytest
 from two_planes import NEAR, SQUARE, two_planes
 
 import lfsr_cli as lfsr
-from lfsr_cli import icc
+from lfsr_cli.ops import icc
 
 FIELD = two_planes()
 WIDE_GAMUT = replace(FIELD, profile=icc.made_profile("rgb", icc.PRIMARIES[12]))

@@ -5,8 +5,8 @@ from two_planes import FAR, INSIDE, NEAR, two_planes
 
 import lfsr_cli
 from lfsr_cli.measure.protocol import Protocol
+from lfsr_cli.ops.scaling import shrunk
 from lfsr_cli.rig import ORIENTATIONS
-from lfsr_cli.scaling import shrunk
 
 TRUTH = two_planes()
 

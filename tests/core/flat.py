@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.rig import Orientation, Rig
+from lfsr_cli.rig import Rig
 
 
 def wall(grid=(7, 7), size=(59, 67), step=1, channels=3, dtype=np.uint8, seed=0) -> np.ndarray:
@@ -23,7 +23,7 @@ def wall(grid=(7, 7), size=(59, 67), step=1, channels=3, dtype=np.uint8, seed=0)
 
 
 def square_rig(views: np.ndarray) -> Rig:
-    return Rig(LightField.from_array(views, grid=views.shape[:2]), Orientation())
+    return Rig.ideal(LightField.from_array(views, grid=views.shape[:2]))
 
 
 def save_views(views: np.ndarray, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import psnr
 from lfsr_cli.models.blend import Blend
-from lfsr_cli.models.flow import Flow, Matched
+from lfsr_cli.models.flow import Flow, FlowCell
 from lfsr_cli.models.names import ARCHITECTURES
 from lfsr_cli.synthesis import Engine, upscale
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
@@ -34,7 +34,7 @@ class OneDevice(TorchDispatchMode):
 
 class FlowWithoutOpenCv(Flow):
     def prepare(self, corners, cameras):
-        return Matched(corners, torch.zeros_like(corners), cameras)
+        return FlowCell(corners, torch.zeros_like(corners), cameras)
 
 
 def render_on_meta(model, chroma, dtype=np.uint8):

@@ -10,15 +10,16 @@ from core.flat import square_rig, wall
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import luma, psnr
 from lfsr_cli.models.blend import Blend
 from lfsr_cli.models.flow import Flow
-from lfsr_cli.models.interface import Cameras, Rendering, Window
+from lfsr_cli.models.interface import Rendering
+from lfsr_cli.ops.tiling import Window, cut_tiles
 from lfsr_cli.synthesis import Engine, disparity_map, render_views
 from lfsr_cli.synthesis.colour import bicubic_across_views, store_pixels, to_planes
 from lfsr_cli.synthesis.grids import viewpoints_of
-from lfsr_cli.synthesis.tiles import cut_tiles
 
 
 def fill(views, grid, engine):

@@ -3,11 +3,12 @@
 import pytest
 import torch
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models import checkpoint
 from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
-from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.models.sweep import Sweep
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.training import loop, validation
 
 LACKING = {2: ["refiner.", "gauge.", "renderer.net.merge.2", "quick_renderer.net.merge.1"]}

@@ -7,16 +7,18 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.measure import luma_psnr
 from lfsr_cli.models import grid_network
 from lfsr_cli.models.grid_network import CORNER_VIEWS, view_positions
-from lfsr_cli.models.interface import Cameras, Model, Window
+from lfsr_cli.models.interface import Model
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.qeg import Block
 from lfsr_cli.models.registry import build_model, load_model
-from lfsr_cli.models.warp import follow
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis import upscale
 from lfsr_cli.training.recipe import load_recipe
@@ -116,7 +118,7 @@ def test_multirep_moves_a_flat_scene_by_its_disparity():
     views = torch.stack([wall[row : row + 24, column : column + 32] for row in range(7) for column in range(7)])
     rendering, inside = render(model, views[CORNER_VIEWS]), Window(6, 6, 12, 20).crop
     torch.testing.assert_close(inside(rendering.luma), inside(views), atol=1e-4, rtol=0)
-    chroma = follow(views[CORNER_VIEWS, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
+    chroma = warp_and_blend(views[CORNER_VIEWS, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
     torch.testing.assert_close(inside(chroma), inside(views), atol=1e-4, rtol=0)
 
 

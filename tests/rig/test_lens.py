@@ -9,8 +9,8 @@ import lfsr_cli
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import luma, psnr, without_border
 from lfsr_cli.rig import calibrate
+from lfsr_cli.rig.homography import in_pixels, warp_view
 from lfsr_cli.rig.lens import ILLUM_ABERRATION
-from lfsr_cli.rig.resampling import in_pixels, warp_view
 from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import develop
 
@@ -66,7 +66,7 @@ def test_a_mirrored_or_portrait_capture_is_recognised(turn):
 
 def test_the_aberration_shrinks_with_the_views():
     rig = calibrate(LightField.from_array(shot()), max_size=270)
-    assert rig.aberration == pytest.approx(ILLUM_ABERRATION / 2, rel=0.01)
+    assert rig.cameras.aberration == pytest.approx(ILLUM_ABERRATION / 2, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -81,4 +81,4 @@ def test_other_views_are_taken_to_have_an_ideal_lens(change):
 @pytest.mark.parametrize("coma", [COMA / 9, 0], ids=["the central 3×3", "another camera"])
 def test_views_of_an_illums_size_without_its_coma_are_left_alone(coma):
     rig = calibrate(LightField.from_array(shot(coma)))
-    assert (rig.aberration, rig.notes) == (0, ())
+    assert (rig.cameras.aberration, rig.notes) == (0, ())

@@ -67,7 +67,7 @@ def test_pairs_and_rails_are_oriented(name, grid):
     views = capture(grid, contrast=0.25)  # a pair tells near from far only by outlines that stand out
     rig = calibrate(field_of(BY_HAND[name](views)))
     assert rig.orientation.name == name
-    assert rig.cell(0, 0).positions.tolist() == [[0, 0], [0, 1], [0, 0], [0, 1]]
+    assert rig.cell(0, 0).cameras.positions.tolist() == [[0, 0], [0, 1], [0, 0], [0, 1]]
 
 
 @pytest.mark.parametrize("disparities", [(0,), (5,), (-5,), (-0.3, 0, 0.3)])
@@ -81,7 +81,7 @@ def test_a_stated_orientation_is_obeyed_even_against_the_pictures():
     views = capture()
     rig = calibrate(field_of(views), orientation="mirror-rows")
     assert np.array_equal(rig.field.array(), views[::-1])
-    assert not rig.cell(0, 0).offsets.any()
+    assert not rig.cell(0, 0).cameras.offsets.any()
     assert "do not fit" in rig.notes[0]
 
 
@@ -108,7 +108,7 @@ def test_a_large_grid_is_judged_by_its_corners():
     rig = calibrate(field)
     assert decoded == {(0, 0), (0, 6), (4, 0), (4, 6)}
     assert np.array_equal(rig.field.array(), views[:, ::-1])
-    assert rig.cell(2, 3).positions[3] == pytest.approx([0.5, 1], abs=0.02)
+    assert rig.cell(2, 3).cameras.positions[3] == pytest.approx([0.5, 1], abs=0.02)
     assert rig.zero_parallax == pytest.approx(-4, abs=0.25)
 
 
@@ -129,7 +129,7 @@ def test_near_and_far_do_not_depend_on_max_size(max_size):
 
 @pytest.mark.parametrize("name", ["mirror-rows", "swap-mirror-both"])
 def test_without_tracked_points_the_pixels_find_the_orientation(monkeypatch, name):
-    monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", lambda views: (None, {0}))
+    monkeypatch.setattr("lfsr_cli.rig.calibration.reconstruct", lambda views: (None, {0}))
     assert calibrate(field_of(BY_HAND[name](capture()))).orientation.name == name
 
 

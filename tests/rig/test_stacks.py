@@ -1,4 +1,4 @@
-"""Views from one place are no light field."""
+"""GivenViews from one place are no light field."""
 
 import cv2
 import numpy as np

@@ -7,10 +7,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.registry import build_model
-from lfsr_cli.models.sweep.filters import local_max, local_mean, local_min
+from lfsr_cli.models.sweep.aim import Aim
 from lfsr_cli.models.sweep.geometry import HOLE, consensus, filled, rival, splatted
 from lfsr_cli.models.sweep.matched import Matched
 from lfsr_cli.models.sweep.peaks import peak, peaks
@@ -19,7 +18,9 @@ from lfsr_cli.models.sweep.refiner import Guesses, Refiner, case_of
 from lfsr_cli.models.sweep.search import checked_estimate, match_corner
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.models.sweep.tiling import cut
-from lfsr_cli.models.warp import parallax_grid, sample, sampling_grid, shifted
+from lfsr_cli.ops.filters import local_max, local_mean, local_min
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import parallax_grid, sample, sampling_grid, shifted
 from lfsr_cli.scenes import generate_light_field
 
 SYMMETRIES = [Symmetry(*turn) for turn in product(range(4), (False, True))]
@@ -135,7 +136,7 @@ def test_planes_skip_a_wide_gap_and_ignore_doubtful_estimates():
 def test_tiles_cover_a_window_once(seed):
     window = Window(*(2 * np.random.default_rng(seed).integers(1, 400, 4)).tolist())
     covered = torch.zeros(1600, 1600)
-    for tile in cut(window, 128):
+    for _, tile in cut(window, 128, covered.shape):
         tile.crop(covered).add_(1)
     assert covered.sum() == window.height * window.width
     assert window.crop(covered).eq(1).all()

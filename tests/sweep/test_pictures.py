@@ -7,10 +7,11 @@ import pytest
 import torch
 
 import lfsr_cli as lfsr
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import luma, psnr
-from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.registry import build_model, load_model
+from lfsr_cli.ops.tiling import Window
 from lfsr_cli.scenes import generate_light_field
 
 QUALITIES = ["fast", "balanced", "best"]

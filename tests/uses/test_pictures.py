@@ -10,8 +10,7 @@ from two_planes import FAR, INSIDE, NEAR, PIXEL, SIZE, sharpness, two_planes
 import lfsr_cli
 from lfsr_cli.formats import decode_image
 from lfsr_cli.metrics import psnr
-from lfsr_cli.rig import ORIENTATIONS
-from lfsr_cli.visuals.posed import PosedField
+from lfsr_cli.rig import ORIENTATIONS, Rig
 from lfsr_cli.visuals.refocus import focus_on
 
 DENSE = two_planes()
@@ -55,8 +54,8 @@ def test_a_focal_stack_runs_from_far_to_near(lfsr, scenes, tmp_path):
 
 def test_four_views_are_made_dense_so_that_the_blur_has_no_ghosts():
     truth, inside = lfsr_cli.refocus(DENSE, disparity=NEAR), np.s_[8:-8, 8:-8]
-    alone = PosedField.regular(CORNERS)
-    (ghostly,) = focus_on(replace(alone, positions=alone.positions * 6 + 3), [NEAR])
+    alone = Rig.ideal(CORNERS)
+    (ghostly,) = focus_on(replace(alone, cameras=alone.cameras.map(lambda values: 6 * values)), [NEAR])
     filled = lfsr_cli.refocus(CORNERS, disparity=NEAR)
     assert psnr(filled[inside], truth[inside]) > psnr(ghostly[inside], truth[inside]) + 8
 

@@ -11,13 +11,13 @@ from two_planes import FAR, INSIDE, NEAR, two_planes
 
 from lfsr_cli.lightfield import LightField, ViewStream
 from lfsr_cli.metrics import psnr
+from lfsr_cli.rig import Rig
 from lfsr_cli.visuals import tables
 from lfsr_cli.visuals.animation import camera_path, encode_animation, views_between
 from lfsr_cli.visuals.comparison import most_central_new_view, worst_regions
 from lfsr_cli.visuals.disparity import rough_disparity
 from lfsr_cli.visuals.epi import EpiCollector
 from lfsr_cli.visuals.figures import epi_figure
-from lfsr_cli.visuals.posed import PosedField
 from lfsr_cli.visuals.refocus import focus_on
 
 VIEWS = np.random.default_rng(0).integers(0, 65536, (3, 5, 17, 23, 3), np.uint16)
@@ -48,26 +48,26 @@ def test_the_epi_figure_shows_result_truth_and_difference():
 @given(st.floats(-30, 30), st.floats(0, 1))
 def test_refocusing_keeps_a_plain_colour_to_the_very_edge(disparity, aperture):
     plain = np.full_like(VIEWS, 40000)
-    (picture,) = focus_on(PosedField.regular(LightField.from_array(plain)), [disparity], aperture)
+    (picture,) = focus_on(Rig.ideal(LightField.from_array(plain)), [disparity], aperture)
     assert np.array_equal(picture, plain[0, 0])
 
 
 def test_a_closed_aperture_gives_the_central_view():
-    assert np.array_equal(focus_on(PosedField.regular(LightField.from_array(VIEWS)), [1.3], 0)[0], VIEWS[1, 2])
+    assert np.array_equal(focus_on(Rig.ideal(LightField.from_array(VIEWS)), [1.3], 0)[0], VIEWS[1, 2])
 
 
 def test_refocusing_follows_the_cameras_true_places():
     views = two_planes().array()[::3, 2:5]  # three times as far apart down as across
     views[0, 0] = np.roll(views[0, 0], 2, axis=1)
-    posed = PosedField.regular(LightField.from_array(views))
-    posed.positions[..., 0] *= 3
-    posed.offsets[0, 0] = 0, 2
-    assert np.array_equal(focus_on(posed, [NEAR])[0][INSIDE[NEAR]], views[1, 1][INSIDE[NEAR]])
+    rig = Rig.ideal(LightField.from_array(views))
+    rig.cameras.positions[..., 0] *= 3
+    rig.cameras.offsets[0, 0] = 0, 2
+    assert np.array_equal(focus_on(rig, [NEAR])[0][INSIDE[NEAR]], views[1, 1][INSIDE[NEAR]])
 
 
 @pytest.mark.parametrize("grid", [(7, 7), (1, 7), (8, 1)])
 def test_disparity_is_in_pixels_between_neighbours_and_larger_is_nearer(grid):
-    disparity = rough_disparity(PosedField.regular(two_planes(grid)))
+    disparity = rough_disparity(Rig.ideal(two_planes(grid)))
     for plane, inside in INSIDE.items():
         assert (np.abs(disparity[inside] - plane) < 0.1).mean() > 0.95
 
@@ -75,14 +75,14 @@ def test_disparity_is_in_pixels_between_neighbours_and_larger_is_nearer(grid):
 def test_dark_outer_views_do_not_bend_disparity():
     views = two_planes().array()
     views[[0, -1]] = views[[0, -1]] * 0.75
-    disparity = rough_disparity(PosedField.regular(LightField.from_array(views)))
+    disparity = rough_disparity(Rig.ideal(LightField.from_array(views)))
     assert np.abs(disparity[INSIDE[FAR]] - FAR).mean() < 0.02
 
 
 def test_a_view_between_views_has_no_ghosts():
     fine = two_planes((13, 13))
-    posed = PosedField.regular(fine.select(range(0, 13, 2), range(0, 13, 2)))
-    (view,) = views_between(posed, rough_disparity(posed), np.array([[5, 7]]) / 12)
+    rig = Rig.ideal(fine.select(range(0, 13, 2), range(0, 13, 2)))
+    (view,) = views_between(rig, rough_disparity(rig), np.array([[5, 7]]) / 12)
     assert all(psnr(view[inside], fine.view(5, 7)[inside]) > 40 for inside in INSIDE.values())
 
 

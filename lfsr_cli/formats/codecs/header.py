@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-from lfsr_cli import icc
 from lfsr_cli.formats.storage import UnsupportedError
 from lfsr_cli.lightfield import Pixels, Size, cast, peak_of
+from lfsr_cli.ops import icc
 
 LINEAR, PQ, HLG = 8, 16, 18  # numbers of ITU-T H.273
 ADOBE_RGB_INDEX = "R03"  # a camera set to Adobe RGB embeds no profile, and says only this

@@ -7,10 +7,10 @@ from typing import BinaryIO
 import numpy as np
 import simplejpeg
 
-from lfsr_cli import icc
 from lfsr_cli.formats.codecs.header import Header, from_inks, with_exif
 from lfsr_cli.formats.storage import UnsupportedError
 from lfsr_cli.lightfield import Pixels
+from lfsr_cli.ops import icc
 
 SIGNATURE = re.compile(rb"\xff\xd8")
 FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}

@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lfsr_cli import icc
 from lfsr_cli.formats.codecs.header import Header, stretched
 from lfsr_cli.lightfield import Pixels, peak_of
+from lfsr_cli.ops import icc
 
 SIGNATURE = re.compile(rb"P[2356]\s")
 COMMENT = rb"#[^\r\n]*+"

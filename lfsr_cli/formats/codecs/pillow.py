@@ -7,10 +7,10 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageFile
 
-from lfsr_cli import icc
 from lfsr_cli.formats.codecs.header import Header, animated, with_exif
 from lfsr_cli.formats.storage import UnsupportedError
 from lfsr_cli.lightfield import Pixels
+from lfsr_cli.ops import icc
 
 SIGNATURE = re.compile(rb"BM|RIFF....WEBP", re.DOTALL)
 MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}

@@ -9,9 +9,9 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 
-from lfsr_cli import icc
 from lfsr_cli.formats.codecs.header import Header, animated, coded_profile, complaints, with_exif
 from lfsr_cli.lightfield import Pixels
+from lfsr_cli.ops import icc
 
 SIGNATURE = re.compile(rb"\x89PNG")
 LABEL_KEY = b"lfsr\0"

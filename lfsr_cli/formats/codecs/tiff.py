@@ -9,12 +9,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import unpremultiplied
 from lfsr_cli.formats.codecs import jpeg
 from lfsr_cli.formats.codecs.header import Header, complaints, from_inks, stretched
 from lfsr_cli.formats.storage import UnsupportedError
 from lfsr_cli.lightfield import Pixels, cast, peak_of
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import unpremultiplied
 
 SIGNATURE = re.compile(rb"II[*+]\0|MM\0[*+]")
 INKS = {"MINISBLACK": 1, "MINISWHITE": 1, "PALETTE": 1, "RGB": 3, "YCBCR": 3, "SEPARATED": 4}

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Cameras, Model, Rendering, Window
+from lfsr_cli.models.interface import Model, Rendering
+from lfsr_cli.models.sweep.aim import Aim
 from lfsr_cli.models.sweep.exposure import exposed
 from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
@@ -19,6 +20,7 @@ from lfsr_cli.models.sweep.renderer import Renderer
 from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.models.sweep.zoom import LARGEST_ZOOMED, zoomed_disparity
+from lfsr_cli.ops.tiling import Window
 
 
 class Opinion(NamedTuple):

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.metrics import LUMA_BLACK
-from lfsr_cli.models.interface import Cameras, Window
 from lfsr_cli.models.sweep.geometry import seen_from
+from lfsr_cli.ops.tiling import Window
 
 DIMMEST_WHITE = 0.5  # a cell whose highlights are below this, such as 10-bit data in a 16-bit file, is raised to it
 LARGEST_RATIO = 4.0  # between a corner and the others; a black frame is no exposure to undo

@@ -10,10 +10,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Cameras, Window
-from lfsr_cli.models.sweep.filters import local_max, local_min
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.sweep.aim import Aim
+from lfsr_cli.ops.filters import local_max, local_min
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import parallax_grid, sample
 
 HOLE = -8192.0  # no estimate: farther than anything
 SAME_SURFACE = 1.0  # estimates this close agree

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.aim import Aim
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.sweep.aim import Aim
 from lfsr_cli.models.sweep.exposure import exposed
 from lfsr_cli.models.sweep.geometry import consensus, filled, rival, splatted
 from lfsr_cli.models.sweep.renderer import OUTSIDE, Sources
 from lfsr_cli.models.sweep.search import Estimate
+from lfsr_cli.ops.tiling import Window
 
 
 class Matched(NamedTuple):

@@ -6,10 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.precision import active_type
-from lfsr_cli.models.sweep.filters import compress, detail
-from lfsr_cli.models.warp import shifted
+from lfsr_cli.ops.filters import compress, detail
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import shifted
 
 CONTRAST = 30  # brings typical differences of luma to about 1
 WIDTHS = (16, 32, 48, 48)  # of the U-Net, from half resolution down

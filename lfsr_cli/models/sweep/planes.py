@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.sweep.filters import local_max, local_min
+from lfsr_cli.ops.filters import local_max, local_min
 
 TRUSTED = 0.7  # the belief from which an estimate sets ranges and gains
 OUTLIERS = 0.0005  # a plane with a smaller share of a tile's trusted estimates is not in use

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Window
-from lfsr_cli.models.sweep.filters import local_mean, slopes_and_curvature, wide_max, wide_mean, wide_range
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.sweep.geometry import positive, seen_from
+from lfsr_cli.ops.filters import local_mean, slopes_and_curvature, wide_max, wide_mean, wide_range
+from lfsr_cli.ops.tiling import Window
 
 STEPS = 2
 LARGEST_STEP = 0.4

@@ -4,15 +4,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lfsr_cli.models.aim import AIM_NUMBERS, Aim
-from lfsr_cli.models.interface import Rendering, Window
+from lfsr_cli.models.interface import Rendering
 from lfsr_cli.models.precision import active_type
-from lfsr_cli.models.sweep.filters import compress, detail
+from lfsr_cli.models.sweep.aim import AIM_NUMBERS, Aim
 from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.renderer import Sources, doubt_of, look, retouched, visibility
 from lfsr_cli.models.sweep.unet import UNet
-from lfsr_cli.models.warp import parallax_grid
+from lfsr_cli.ops.filters import compress, detail
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import parallax_grid
 
 FEATURES = 4 * 5 + 9
 WIDTHS = (16, 32, 32)

@@ -10,16 +10,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.precision import active_type
-from lfsr_cli.models.sweep.filters import compress, detail, local_max, local_min, wide_range
 from lfsr_cli.models.sweep.geometry import cheapest, positive
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.peaks import RUNNERS_UP
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.models.sweep.tiling import TILE, rewrite
 from lfsr_cli.models.sweep.unet import UNet
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.ops.filters import compress, detail, local_max, local_min, wide_range
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import parallax_grid, sample
 
 CANDIDATES = RUNNERS_UP + 3
 FEATURES = 10 * CANDIDATES + RUNNERS_UP + 4

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.aim import AIM_NUMBERS, Aim
-from lfsr_cli.models.interface import Rendering, Window
+from lfsr_cli.models.interface import Rendering
 from lfsr_cli.models.precision import active_type
-from lfsr_cli.models.sweep.filters import compress, detail, local_mean, slopes_and_curvature
+from lfsr_cli.models.sweep.aim import AIM_NUMBERS, Aim
 from lfsr_cli.models.sweep.matcher import CONTRAST
 from lfsr_cli.models.sweep.resampler import Resampler
 from lfsr_cli.models.sweep.unet import UNet
-from lfsr_cli.models.warp import parallax_grid, sample
+from lfsr_cli.ops.filters import compress, detail, local_mean, slopes_and_curvature
+from lfsr_cli.ops.tiling import Window
+from lfsr_cli.ops.warp import parallax_grid, sample
 
 OUTSIDE = 4096.0  # the disparity of whatever lies beyond a view's border: it hides everything
 RIVAL_HANDICAP = 3.0  # logits

@@ -9,7 +9,7 @@ from math import tau
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.aim import AIM_NUMBERS, Aim
+from lfsr_cli.models.sweep.aim import AIM_NUMBERS, Aim
 from lfsr_cli.models.sweep.unet import mixed_planes
 
 FILTERS, WIDTH = 16, 32

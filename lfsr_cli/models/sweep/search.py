@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.sweep.exposure import exposed, matched_gains, mean_gains
-from lfsr_cli.models.sweep.filters import detail, local_mean, wide_mean
 from lfsr_cli.models.sweep.geometry import cross_checked, doubled, doubled_disparity, filled
 from lfsr_cli.models.sweep.matcher import Matcher, plane_differences
 from lfsr_cli.models.sweep.peaks import LEAST_LEAD, RUNNERS_UP, peaks
@@ -25,7 +24,9 @@ from lfsr_cli.models.sweep.planes import (
 from lfsr_cli.models.sweep.polish import polished, snapped
 from lfsr_cli.models.sweep.refiner import Guesses, Refiner
 from lfsr_cli.models.sweep.symmetry import Symmetry
-from lfsr_cli.models.sweep.tiling import HALO, LARGE_TILE, TILE, corner_tiles, cut, paste, rewrite
+from lfsr_cli.models.sweep.tiling import LARGE_TILE, TILE, corner_tiles, cut, rewrite
+from lfsr_cli.ops.filters import detail, local_mean, wide_mean
+from lfsr_cli.ops.tiling import Window
 
 COARSEST_SIDE = 96
 SMALLEST_TILE = 128
@@ -45,7 +46,7 @@ class Estimate(NamedTuple):
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
     """Cross-check the matcher's maps (4, H, W), which this overwrites."""
     confirmed = torch.empty_like(disparity)
-    for corner, tile in corner_tiles(disparity.shape[1:], LARGE_TILE):
+    for corner, (_, tile) in corner_tiles(disparity.shape[1:], LARGE_TILE):
         tile.crop(confirmed[corner])[:], seconded = cross_checked(disparity, corner, cameras, tile)
         tile.crop(belief[corner]).mul_(seconded)
     rewrite(disparity, LARGE_TILE, lambda at, window: filled(window.crop(confirmed[at]), window.crop(disparity[at])))
@@ -88,19 +89,19 @@ def match_scale(
     runners_up = corners.new_zeros(4, 2 * RUNNERS_UP, height, width, dtype=torch.float16)
     runners_up[:, RUNNERS_UP:] = LEAST_LEAD
     guesses = Guesses(torch.empty_like(corners), torch.empty_like(corners), runners_up)
-    tiles = cut(Window(0, 0, height, width), TILE)
+    tiles = cut(Window(0, 0, height, width), TILE, (height, width))
     while tiles:
         tile = tiles.pop()
-        window = tile.widened(HALO, (height, width))
+        window = tile.seen
         if coarser is None:
             guess = trust = torch.zeros_like(window.crop(corners))
         else:
             under = window.shrunk(2)
             guess, trust = doubled_disparity(under.crop(coarser.disparity)), doubled(under.crop(coarser.trust))
         planes, lost = choose_planes(guess[:, ::2, ::2], trust[:, ::2, ::2], max(height, width), effort)
-        side = max(tile.height, tile.width)
+        side = max(tile.kept.height, tile.kept.width)
         if len(planes) * window.height * window.width > LARGEST_VOLUME and side > SMALLEST_TILE:
-            tiles += cut(tile, side // 2)
+            tiles += cut(tile.kept, side // 2, (height, width))
             continue
         for corner in range(4):
             maps: tuple[Tensor, ...] = guess[corner], trust[corner]
@@ -108,7 +109,7 @@ def match_scale(
                 bias = smallest_shift(planes) if lost else near_coarser(planes, *maps)
                 maps = match_corner(matcher, corners, cameras, corner, planes, window, bias)
             for whole, part in zip(guesses, maps, strict=False):
-                paste(part, window, whole[corner], tile)
+                tile.kept.crop(whole[corner]).copy_(tile.trim(part))
     return guesses
 
 
@@ -135,7 +136,7 @@ def find_disparity(
     """
     gains, estimate = mean_gains(corners), None
     for level, images in reversed(list(enumerate(pyramid(corners)))[halved:]):
-        scaled, alike = Cameras(cameras.positions, cameras.offsets / 2**level), exposed(images, gains)
+        scaled, alike = cameras.scaled(0.5**level), exposed(images, gains)
         if level > halved:
             estimate = coarse_estimate(matcher, alike, scaled, estimate, COARSE)
         else:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor, stack
 
-from lfsr_cli.models.interface import Cameras, Window
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.ops.tiling import Window
 
 MIRRORED_AXES = ((), (-1,), (-2,), (-2, -1))
 
@@ -38,8 +39,7 @@ class Symmetry(NamedTuple):
         return self.vectors(targets - 0.5) + 0.5
 
     def cameras(self, cameras: Cameras) -> Cameras:
-        positions, offsets = (self.vectors(part[self.order]) for part in cameras[:2])
-        return cameras._replace(positions=positions, offsets=offsets)
+        return cameras.at(self.order).map(self.vectors)
 
     def window(self, window: Window, size: Sequence[int]) -> Window:
         top, left, height, width = window

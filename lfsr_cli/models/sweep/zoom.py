@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras
+from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.sweep.matcher import Matcher
 from lfsr_cli.models.sweep.planes import Effort
 from lfsr_cli.models.sweep.refiner import Refiner
@@ -17,9 +17,7 @@ def zoomed_disparity(
 ) -> tuple[Estimate, Tensor]:
     """As `find_disparity` gives it, at the corners' own size. Their sides times `zoom` must be even."""
     scaled = F.interpolate(corners[None], scale_factor=zoom, mode="bicubic")[0]
-    found, gains = find_disparity(
-        matcher, refiner, scaled, cameras._replace(offsets=zoom * cameras.offsets), effort, False
-    )
+    found, gains = find_disparity(matcher, refiner, scaled, cameras.scaled(zoom), effort, False)
     disparity, trust = (
         F.interpolate(maps[None], corners.shape[1:], mode="nearest-exact")[0] for maps in (found.disparity, found.trust)
     )

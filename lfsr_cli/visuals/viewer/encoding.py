@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from lfsr_cli import icc
-from lfsr_cli.alpha import has_alpha, resampled, with_channels
 from lfsr_cli.lightfield import LightField, Pixels, cast
+from lfsr_cli.ops import icc
+from lfsr_cli.ops.alpha import has_alpha, resampled, with_channels
 
 MAX_BITS_PER_PIXEL = 3.3  # past the budget; it keeps the page of a 7×7 of 512×512 under 8 MB
 MAX_BYTES = 40_000_000  # past this, a page takes over 3 s to open

@@ -16,10 +16,9 @@ import numpy as np
 
 from lfsr_cli.lightfield import Grid, LightField, Size, as_text, colours_of, dimensions
 from lfsr_cli.metrics import MAX_PSNR
-from lfsr_cli.rig import Orientation
-from lfsr_cli.scaling import shrunk
+from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.rig import Orientation, Rig
 from lfsr_cli.visuals.disparity import LONGEST_SIDE, disparity_range, rough_disparity
-from lfsr_cli.visuals.posed import PosedField
 from lfsr_cli.visuals.viewer.encoding import PREVIEW, Codec, best_codec, to_base64
 from lfsr_cli.visuals.viewer.scores import Comparison
 
@@ -44,22 +43,22 @@ def longest_side_for(grid: Grid, size: Size, fields: int) -> int:
     return min(_side_within(MAX_PIXELS / fields, grid, size), MAX_SIDE)
 
 
-def viewer_page(posed: PosedField, numbering: Numbering, reduction: float, comparison: Comparison | None) -> str:
+def viewer_page(rig: Rig, numbering: Numbering, reduction: float, comparison: Comparison | None) -> str:
     """The user's own views, in whose pixels the page gives its figures, are `reduction` times as long."""
-    field, turn = posed.field, numbering.orientation
+    field, turn = rig.field, numbering.orientation
     pictured = [field, comparison.truth] if comparison else [field]
     codec = best_codec(pictured, BYTES_TO_JUDGE if comparison else BYTES_TO_SHARE)
     held_side = _side_within(HELD_PIXELS / (3 if comparison else 1), field.grid, field.size)
-    numbers = np.add([turn.given_place(*place, field.grid) for place in posed.places], numbering.first)
+    numbers = np.add([turn.given_place(*place, field.grid) for place in rig.field.places], numbering.first)
     with ThreadPoolExecutor() as pool:
-        disparity = pool.submit(_disparity_map, posed)
+        disparity = pool.submit(_disparity_map, rig)
         scene: dict[str, Any] = {
             "grid": field.grid,
             "size": field.size,
             "reduction": reduction,
             "transparent": any(each.channels > colours_of(each.channels) for each in pictured),
-            "positions": posed.positions.reshape(-1, 2).tolist(),
-            "offsets": posed.offsets.reshape(-1, 2).tolist(),
+            "positions": rig.cameras.positions.reshape(-1, 2).tolist(),
+            "offsets": rig.cameras.offsets.reshape(-1, 2).tolist(),
             "numbers": numbers.tolist(),
             "swapped": turn.swapped,
             "result": _layer(field, codec, held_side, pool),
@@ -120,10 +119,10 @@ def _figures(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _disparity_map(posed: PosedField) -> dict[str, Any]:
+def _disparity_map(rig: Rig) -> dict[str, Any]:
     """As 16-bit levels from 1 up, at the size at which it was measured."""
-    disparity = rough_disparity(posed.shrink(LONGEST_SIDE))
-    disparity *= max(posed.field.size) / max(disparity.shape)
+    disparity = rough_disparity(rig.shrunk(LONGEST_SIDE))
+    disparity *= max(rig.field.size) / max(disparity.shape)
     farthest, step = float(disparity.min()), max(float(np.ptp(disparity)) / 65000, 1e-4)
     levels = np.rint((disparity - farthest) / step + 1).astype("<u2")
     scale = {"farthest": farthest, "step": step, "range": disparity_range(disparity)}

@@ -1,13 +1,13 @@
-"""Whether two views show the same scene. Few tracked points prove nothing: noise, stripes and fog have few too."""
+"""Overlap check: whether two views show one scene. Few tracks prove nothing: noise, stripes and fog have few too."""
 
 from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import Grid
-from lfsr_cli.rig.tracking import WINDOW, Floats, Tracker, detail_of
-from lfsr_cli.scaling import shrunk
+from lfsr_cli.lightfield import Floats, Grid
+from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.rig.tracking import WINDOW, Tracker, detail_of
 
 PLENTY = 0.3  # of the points; chance finds up to a tenth
 THUMBNAIL = 64
@@ -56,7 +56,7 @@ def move_together(points: Floats, found: Floats) -> bool:
     return bool((np.linalg.norm(motions[nearest] - motions[:, None], axis=2) < 1.5).any(1).sum() >= needed)
 
 
-def are_kin(first: Floats, second: Floats) -> bool:
+def overlap(first: Floats, second: Floats) -> bool:
     if max(first.shape) < SMALLEST_STRANGER or not (has_structure(first) or has_structure(second)):
         return True
     overlays = [best_overlay(first, second, side) for side in (THUMBNAIL, 3 * THUMBNAIL)]
@@ -69,18 +69,18 @@ def are_kin(first: Floats, second: Floats) -> bool:
     return False
 
 
-def strangers(grey: Callable[[int], Floats], grid: Grid, kin: set[int]) -> tuple[int, int] | None:
-    """Two neighbouring views that show different scenes, if any do. Those in `kin` are known to show one."""
+def unrelated_pair(grey: Callable[[int], Floats], grid: Grid, related: set[int]) -> tuple[int, int] | None:
+    """Two neighbouring views that show different scenes, if any do. Those in `related` are known to show one."""
 
     def distance(a: int, b: int) -> int:
         return abs(a // grid[1] - b // grid[1]) + abs(a % grid[1] - b % grid[1])
 
-    kin, others = set(kin), set(range(grid[0] * grid[1])) - kin
+    related, others = set(related), set(range(grid[0] * grid[1])) - related
     while others:
-        view = min(others, key=lambda other: min(distance(other, known) for known in kin))
-        nearest = sorted(kin, key=lambda known: distance(view, known))[:3]
-        if not any(are_kin(grey(known), grey(view)) for known in nearest):
+        view = min(others, key=lambda other: min(distance(other, known) for known in related))
+        nearest = sorted(related, key=lambda known: distance(view, known))[:3]
+        if not any(overlap(grey(known), grey(view)) for known in nearest):
             return nearest[0], view
-        kin.add(view)
+        related.add(view)
         others.remove(view)
     return None

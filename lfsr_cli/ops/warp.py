@@ -1,10 +1,10 @@
-"""Resampling views at sub-pixel places."""
+"""Backward warping of tensors, on any device and with gradients. `remap` does the same for arrays, without torch."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.models.interface import Window
+from lfsr_cli.ops.tiling import Window
 
 
 def sampling_grid(flow_y: Tensor, flow_x: Tensor, window: Window, size: tuple[int, int]) -> Tensor:
@@ -51,7 +51,7 @@ def shifted(image: Tensor, shifts: Tensor, window: Window) -> Tensor:
     return crops[..., :-1].lerp(crops[..., 1:], across)
 
 
-def follow(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:
-    """Planes (4, C, H, W) of the corners, warped and blended as a `Rendering` was -> (T, C, h, w)."""
+def warp_and_blend(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) -> Tensor:
+    """The corners' planes (4, C, H, W), sampled at grids (T, 4, h, w, 2) and weighted (T, 4, h, w) -> (T, C, h, w)."""
     pairs = zip(grids, weights, strict=True)
     return torch.stack([sample(planes, grid, mode).mul_(weight[:, None]).sum(0) for grid, weight in pairs])

@@ -7,7 +7,7 @@ from rig.captures import HEIGHT, WIDTH, capture, field_of, shot, turned
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import psnr
 from lfsr_cli.rig import calibrate
-from lfsr_cli.rig.survey import survey_views
+from lfsr_cli.rig.reconstruction import reconstruct
 from lfsr_cli.scenes import generate_light_field
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -28,21 +28,23 @@ def test_a_perfect_rig_is_exactly_square(grid):
 @pytest.mark.parametrize("aspect", [0.33, 0.85, 1.13])
 def test_unequal_baselines_are_measured(aspect, disparities):
     rig = calibrate(field_of(capture(aspect=aspect, disparities=disparities)))
-    assert rig.cell(0, 0).positions == pytest.approx(np.multiply(SQUARE, [aspect, 1]) / max(aspect, 1), abs=0.01)
-    assert not rig.cell(0, 0).offsets.any()
+    assert rig.cell(0, 0).cameras.positions == pytest.approx(
+        np.multiply(SQUARE, [aspect, 1]) / max(aspect, 1), abs=0.01
+    )
+    assert not rig.cell(0, 0).cameras.offsets.any()
     assert (rig.orientation.name, rig.resampled) == ("upright", False)
 
 
 def test_a_cluttered_scene_with_wide_parallax_is_measured():
     rig = calibrate(generate_light_field((2, 2), (256, 256), shift=64, seed=102, aspect=0.33)[0])
-    assert rig.cell(0, 0).positions[3] == pytest.approx([0.33, 1], abs=0.02)
+    assert rig.cell(0, 0).cameras.positions[3] == pytest.approx([0.33, 1], abs=0.02)
     assert (rig.orientation.name, rig.resampled) == ("upright", False)
 
 
 def test_an_irregular_rig_is_measured():
     positions = [(0, 0), (0.1, 1.05), (0.8, -0.1), (0.9, 0.85)]
     rig = calibrate(field_of([[shot(positions[0]), shot(positions[1])], [shot(positions[2]), shot(positions[3])]]))
-    assert rig.cell(0, 0).positions == pytest.approx(np.array(positions), abs=0.02)
+    assert rig.cell(0, 0).cameras.positions == pytest.approx(np.array(positions), abs=0.02)
     assert not rig.resampled
 
 
@@ -50,7 +52,7 @@ def test_a_pair_out_of_level_gets_an_offset_and_stays_as_it_is():
     views = capture((1, 2))
     views[0, 1] = np.roll(views[0, 1], 1, 0)
     rig = calibrate(field_of(views))
-    assert rig.cell(0, 0).offsets[1] == pytest.approx([1, 0], abs=0.1)
+    assert rig.cell(0, 0).cameras.offsets[1] == pytest.approx([1, 0], abs=0.1)
     assert np.array_equal(rig.field.array(), views)
 
 
@@ -72,7 +74,7 @@ def test_without_alignment_a_knock_is_an_offset():
     views[1, 1] = np.roll(views[1, 1], 1, 1)
     rig = calibrate(field_of(views), align=False)
     assert np.array_equal(rig.field.array(), views)
-    assert np.dot([1, -1, -1, 1], rig.cell(0, 0).offsets) == pytest.approx([0, 1], abs=0.1)
+    assert np.dot([1, -1, -1, 1], rig.cell(0, 0).cameras.offsets) == pytest.approx([0, 1], abs=0.1)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -99,7 +101,7 @@ def test_panned_photos_in_any_order_end_up_as_a_level_rig(roll):
     ]
     rig = calibrate(field_of(photos, ordered=False))
     assert rig.record["order"] == [[2, 1], [0, 3]]
-    assert rig.cell(0, 0).positions == pytest.approx(np.array(SQUARE), abs=0.05)
+    assert rig.cell(0, 0).cameras.positions == pytest.approx(np.array(SQUARE), abs=0.05)
     again = calibrate(rig.field)
     assert (again.orientation.name, again.resampled) == ("upright", False)
 
@@ -144,27 +146,27 @@ def test_views_larger_than_the_working_size_are_measured_in_their_own_pixels(mon
 
 
 @pytest.mark.parametrize("axes", [(1, 0.5), (-1, 1)])
-def test_a_survey_that_the_pixels_contradict_is_dropped(monkeypatch, axes):
+def test_a_reconstruction_that_the_pixels_contradict_is_dropped(monkeypatch, axes):
     def misled(views):
-        survey, kin = survey_views(views)
-        warps = survey.warps.copy()
+        sfm, related = reconstruct(views)
+        warps = sfm.warps.copy()
         warps[:, :2, 2] *= axes
-        return replace(survey, positions=survey.positions * axes, warps=warps), kin
+        return replace(sfm, positions=sfm.positions * axes[::-1], warps=warps), related
 
-    monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", misled)
+    monkeypatch.setattr("lfsr_cli.rig.calibration.reconstruct", misled)
     rig = calibrate(field_of(capture()))
-    assert (rig.orientation.name, rig.cell(0, 0).positions.tolist(), rig.notes) == ("upright", SQUARE, ())
+    assert (rig.orientation.name, rig.cell(0, 0).cameras.positions.tolist(), rig.notes) == ("upright", SQUARE, ())
 
 
 @pytest.mark.parametrize("orientation", ["auto", "upright"])
-def test_rectified_views_are_not_warped_on_a_surveys_word(monkeypatch, orientation):
+def test_rectified_views_are_not_warped_on_the_tracks_word(monkeypatch, orientation):
     def misled(views):
-        survey, kin = survey_views(views)
-        warps = survey.warps.copy()
+        sfm, related = reconstruct(views)
+        warps = sfm.warps.copy()
         warps[3, :2, :2] = [[1, 0.004], [-0.004, 1]]
-        return replace(survey, warps=warps, turned=True), kin
+        return replace(sfm, warps=warps, turned=True), related
 
-    monkeypatch.setattr("lfsr_cli.rig.calibration.survey_views", misled)
+    monkeypatch.setattr("lfsr_cli.rig.calibration.reconstruct", misled)
     rig = calibrate(field_of(capture()), orientation=orientation)
     assert np.array_equal(rig.field.array(), capture())
     assert (rig.resampled, rig.notes) == (False, ())

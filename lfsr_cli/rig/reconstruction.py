@@ -1,4 +1,4 @@
-"""Measures every view against a reference view: its camera's position, its warp, and the depths of some points."""
+"""Structure from motion (SfM): each view's camera and homography against a reference, and some points' depths."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lfsr_cli.lightfield import Size
-from lfsr_cli.rig.kinship import move_together
-from lfsr_cli.rig.layout import lattice
-from lfsr_cli.rig.parallax import HOMOGRAPHY, SHIFT, SIMILARITY, Parallax, fit_parallax, resect, translation
-from lfsr_cli.rig.tracking import Floats, Tracker
-from lfsr_cli.rig.views import SMALLEST_SIDE, Views
-from lfsr_cli.scaling import shrunk
+from lfsr_cli.cameras import lattice
+from lfsr_cli.lightfield import Floats, Size
+from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.rig.bundle_adjustment import HOMOGRAPHY, SHIFT, SIMILARITY, Bundle, adjust_bundle, resect
+from lfsr_cli.rig.homography import to_xy, to_yx, translation
+from lfsr_cli.rig.overlap import move_together
+from lfsr_cli.rig.tracking import Tracker
+from lfsr_cli.rig.views import SMALLEST_SIDE, GivenViews
 
 FEWEST_POINTS, FEWEST_FOR_TURNS = 12, 40
 CLOSE, LEVEL = 0.25, 0.75  # pixels
@@ -26,8 +27,8 @@ SMALLEST_RELIEF = 0.15  # pixels
 
 
 @dataclass(frozen=True)
-class Survey:
-    """In the pixels of the grey views, as (x, y). A view that could not be measured has NaN throughout.
+class Reconstruction:
+    """In the pixels of the grey views. A view that could not be measured has NaN throughout.
 
     A view's warp brings the scene's median plane into line with the reference. What is left of a point's motion is
     -depth * position. Which sign of both means "nearer" is not known here.
@@ -35,9 +36,9 @@ class Survey:
 
     reference: int
     size: Size  # of the grey views
-    tracks: Floats  # (V, N, 2)
+    tracks: Floats  # (V, N, 2), as (x, y)
     depths: Floats  # (N,)
-    positions: Floats  # (V, 2), the widest extent being 1
+    positions: Floats  # (V, 2), as (y, x), the widest extent being 1
     warps: Floats  # (V, 3, 3), about the picture's centre
     error: float  # of a typical point
     support: int  # how many points fit closely
@@ -45,8 +46,8 @@ class Survey:
 
     @property
     def shifts(self) -> Floats:
-        """(V, 2): how the median plane moves at the picture's centre."""
-        return -self.warps[:, :2, 2]
+        """(V, 2): how far down and right the median plane moves at the picture's centre."""
+        return -to_yx(self.warps[:, :2, 2])
 
     @property
     def tolerance(self) -> float:
@@ -76,20 +77,20 @@ def seen_by_all(tracks: Floats) -> Floats:
 
 
 def key_views(tracks: Floats, wanted: Sequence[int]) -> list[int]:
-    """The wanted views, reference first, or else its closest kin: whichever share enough points for a joint fit."""
-    kin = [int(v) for v in np.argsort(np.isnan(tracks).sum((1, 2)), kind="stable") if v != wanted[0]]
-    choices = [list(wanted), *([wanted[0], *kin[:count]] for count in (3, 2, 1))]
+    """The wanted views, reference first, or else the best tracked: whichever share enough points for a joint fit."""
+    related = [int(v) for v in np.argsort(np.isnan(tracks).sum((1, 2)), kind="stable") if v != wanted[0]]
+    choices = [list(wanted), *([wanted[0], *related[:count]] for count in (3, 2, 1))]
     return next((keys for keys in choices if seen_by_all(tracks[keys]).sum() >= FEWEST_POINTS), [])
 
 
-def simplest_fit(tracks: Floats, pixel: float, full_size_pixel: float) -> tuple[Parallax, int]:
+def simplest_fit(tracks: Floats, pixel: float, full_size_pixel: float) -> tuple[Bundle, int]:
     """The fit with shifts alone, unless turning the cameras explains much more; and its freedom."""
-    shifted = fit_parallax(tracks, SHIFT, pixel)
+    shifted = adjust_bundle(tracks, SHIFT, pixel)
     if shifted.error < SMALLEST_TURN * full_size_pixel or tracks.shape[1] < FEWEST_FOR_TURNS:
         return shifted, SHIFT
 
-    def best_of(freedom: int, simpler: Parallax) -> Parallax:
-        return min((fit_parallax(tracks, freedom, pixel, start) for start in (None, simpler)), key=lambda f: f.error)
+    def best_of(freedom: int, simpler: Bundle) -> Bundle:
+        return min((adjust_bundle(tracks, freedom, pixel, start) for start in (None, simpler)), key=lambda f: f.error)
 
     similar = best_of(SIMILARITY, shifted)
     projective = best_of(HOMOGRAPHY, similar)
@@ -97,7 +98,7 @@ def simplest_fit(tracks: Floats, pixel: float, full_size_pixel: float) -> tuple[
     return (best, freedom) if best.error < 0.5 * shifted.error else (shifted, SHIFT)
 
 
-def fit_survey(tracks: Floats, keys: list[int], size: Size, scale: float) -> Survey | None:
+def fit_tracks(tracks: Floats, keys: list[int], size: Size, scale: float) -> Reconstruction | None:
     """Tracks (V, N, 2) in grey views of this size, which are `scale` times the full size. None if no rig fits them."""
     if tracks.shape[1] < FEWEST_POINTS:
         return None
@@ -118,12 +119,12 @@ def fit_survey(tracks: Floats, keys: list[int], size: Size, scale: float) -> Sur
             warps[view], positions[view] = resect(*sight, freedom, 1 / radius)
     extent = float((np.nanmax(positions, 0) - np.nanmin(positions, 0)).max()) + 1e-12
     to_pixels = np.diag([radius, radius, 1])
-    return Survey(
+    return Reconstruction(
         keys[0],
         size,
         tracks[:, sound],
         depths[sound] * radius * extent,
-        positions / extent,
+        to_yx(positions) / extent,
         to_pixels @ warps @ np.linalg.inv(to_pixels),
         fit.error * radius,
         int((fit.errors * radius < CLOSE).sum()),
@@ -131,16 +132,18 @@ def fit_survey(tracks: Floats, keys: list[int], size: Size, scale: float) -> Sur
     )
 
 
-def best_survey(tracks: Floats, keys: list[int], places: Floats, size: Size, scale: float) -> Survey | None:
+def best_reconstruction(
+    tracks: Floats, keys: list[int], places: Floats, size: Size, scale: float
+) -> Reconstruction | None:
     """False matches can outnumber true ones. On a fixed rig most give themselves away, so try without those too."""
     tracks = tracks[:, seen_by_all(tracks[keys])]
     level = on_level_rig(tracks[keys], places[keys])
-    fixed = fit_survey(tracks[:, level], keys, size, scale) if level.mean() > 0.2 else None
-    free = fit_survey(tracks, keys, size, scale) if level.mean() < 0.8 or not fixed else None
+    fixed = fit_tracks(tracks[:, level], keys, size, scale) if level.mean() > 0.2 else None
+    free = fit_tracks(tracks, keys, size, scale) if level.mean() < 0.8 or not fixed else None
     return free if free and (not fixed or free.support > LEVEL_FAVOUR * fixed.support) else fixed
 
 
-def track_views(views: Views, reference: int, side: int) -> tuple[Tracker, Floats]:
+def track_views(views: GivenViews, reference: int, side: int) -> tuple[Tracker, Floats]:
     """The reference's points, and their places (V, N, 2) in every view, all shrunk to `side`."""
     tracker = Tracker(shrunk(views.grey(reference), side))
 
@@ -151,23 +154,23 @@ def track_views(views: Views, reference: int, side: int) -> tuple[Tracker, Float
         return tracker, np.array(list(pool.map(find, range(views.count))))
 
 
-def survey_views(views: Views) -> tuple[Survey | None, set[int]]:
-    """The survey, if the pictures allow one, and the views that were seen to show the reference's scene."""
+def reconstruct(views: GivenViews) -> tuple[Reconstruction | None, set[int]]:
+    """The reconstruction, if the pictures allow one, and the views that were seen to show the reference's scene."""
     rows, columns = views.field.grid
     reference = (rows - 1) // 2 * columns + (columns - 1) // 2 if views.field.ordered else 0
     corners = [0, columns - 1, views.count - columns, views.count - 1]
     wanted = list(dict.fromkeys([reference, *(range(views.count) if views.count <= MOST_KEY_VIEWS else corners)]))
-    places = lattice(views.field.grid).reshape(-1, 2)
+    places = to_xy(lattice(views.field.grid)).reshape(-1, 2)
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(views.grey, wanted))  # decodes them side by side
-    kin, longest = {reference}, max(views.grey(reference).shape)
+    related, longest = {reference}, max(views.grey(reference).shape)
     for side in (longest, longest // 3):  # noise or blur can leave nothing to track at first
         if side < SMALLEST_SIDE:
             break
         tracker, tracks = track_views(views, reference, side)
-        kin |= {view for view, found in enumerate(tracks) if move_together(tracker.points, found)}
+        related |= {view for view, found in enumerate(tracks) if move_together(tracker.points, found)}
         if keys := key_views(tracks, wanted):
-            found = best_survey(tracks, keys, places, tracker.grey.shape, side / max(views.given.size))
+            found = best_reconstruction(tracks, keys, places, tracker.grey.shape, side / max(views.given.size))
             if found and (views.count > 4 or np.isfinite(found.positions).all()):
-                return found, kin
-    return None, kin
+                return found, related
+    return None, related

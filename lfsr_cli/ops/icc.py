@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import imagecodecs
 import numpy as np
 
-from lfsr_cli.alpha import has_alpha, with_channels
 from lfsr_cli.lightfield import Pixels, colours_of
+from lfsr_cli.ops.alpha import has_alpha, with_channels
 
 Profile = bytes | None
 

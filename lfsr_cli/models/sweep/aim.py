@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.interface import Cameras, corner_weights
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.models.interface import corner_weights
 
 AIM_NUMBERS = 12
 
@@ -20,15 +21,13 @@ class Aim(NamedTuple):
     @classmethod
     def at(cls, targets: Tensor, cameras: Cameras) -> "Aim":
         shares = corner_weights(targets)
-        steps, offsets = (part - (shares[..., None] * part).sum(1, keepdim=True) for part in cameras[:2])
-        return cls(shares, steps, offsets)
+        return cls(shares, *cameras.seen_from(shares)[:2])
 
     @classmethod
     def through_lens(cls, targets: Tensor, cameras: Cameras) -> "Aim":
         """With the part of the lens's aberration that interpolating between the corners misses."""
-        aim, off_axis = cls.at(targets, cameras), 2 * targets - 1
-        bend = cameras.aberration * off_axis * (off_axis.square().sum(1, keepdim=True) - 2)
-        return aim._replace(offsets=aim.offsets - bend[:, None])
+        aim = cls.at(targets, cameras)
+        return aim._replace(offsets=aim.offsets - cameras.lens_shift(targets)[:, None])
 
     def numbers(self) -> Tensor:
         """What a network is told of the targets' places (T, 12)."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import cv2
 
-from lfsr_cli.alpha import resampled
 from lfsr_cli.lightfield import LightField, Pixels, Size
+from lfsr_cli.ops.alpha import resampled
 
 
 def size_within(size: Sequence[int], side: int) -> Size:

@@ -22,7 +22,7 @@ def assert_left_alone(views):
     rig = calibrate(field_of(views))
     assert np.array_equal(rig.field.array().reshape(views.shape), views)
     assert (rig.orientation.name, rig.notes) == ("upright", ())
-    assert np.isfinite(rig.cell(0, 0).positions).all()
+    assert np.isfinite(rig.cell(0, 0).cameras.positions).all()
 
 
 @pytest.mark.parametrize("place", [(0, 0), (1, 1)])

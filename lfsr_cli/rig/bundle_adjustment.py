@@ -1,6 +1,6 @@
-"""Splits the motion of tracked points into parallax and what the cameras did besides. Points are (x, y).
+"""Bundle adjustment for cameras in one plane: it splits tracked motion into parallax and a homography for each view.
 
-View v shows point i, once the view is warped by its homography, at  place[i] - depth[i] * positions[v].
+Points are (x, y). View v shows point i, once the view is warped, at  place[i] - depth[i] * positions[v].
 Fitting both at once keeps a homography from flattening the scene's largest plane, as a plain one would.
 """
 
@@ -8,29 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.rig.tracking import Floats
+from lfsr_cli.lightfield import Floats
+from lfsr_cli.rig.homography import GENERATORS, project, step_of, translation
+from lfsr_cli.rig.least_squares import regress, robust_weights
 
 SHIFT, SIMILARITY, HOMOGRAPHY = 2, 4, 8  # how many of the generators a view's warp may use
-GENERATORS = np.array(
-    [
-        [[0, 0, 1], [0, 0, 0], [0, 0, 0]],  # shifts
-        [[0, 0, 0], [0, 0, 1], [0, 0, 0]],
-        [[0, -1, 0], [1, 0, 0], [0, 0, 0]],  # roll
-        [[1, 0, 0], [0, 1, 0], [0, 0, 0]],  # zoom
-        [[0, 0, 0], [0, 0, 0], [1, 0, 0]],  # pan and tilt
-        [[0, 0, 0], [0, 0, 0], [0, 1, 0]],
-        [[1, 0, 0], [0, -1, 0], [0, 0, 0]],  # stretch and shear
-        [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
-    ],
-    float,
-)
 # A slant added to every depth looks just like stretch and shear, which cameras hardly do: hold those two back.
 RELUCTANCE = np.array([0, 0, 1e-6, 1e-6, 1e-6, 1e-6, 3e-3, 3e-3])
 RESECTION_STEPS, MOST_STEPS = 8, 40
 SETTLED = 0.003  # pixels
 
 
-class Parallax(NamedTuple):
+class Bundle(NamedTuple):
     """In the tracks' units, with the origin at the picture's centre. Sign and scale of depth are arbitrary."""
 
     warps: Floats  # (V, 3, 3), from each view into the frame of the first
@@ -44,12 +33,6 @@ class Parallax(NamedTuple):
         return float(np.median(self.errors))
 
 
-def warped(warps: Floats, points: Floats) -> Floats:
-    """Homographies (..., 3, 3) applied to points (..., N, 2)."""
-    mapped = points @ np.swapaxes(warps[..., :2], -1, -2) + warps[..., None, :, 2]
-    return mapped[..., :2] / mapped[..., 2:]
-
-
 def motions_at(points: Floats, freedom: int) -> Floats:
     """Points (..., 2) -> (..., 2, freedom): how each generator moves them."""
     lifted = np.concatenate([points, np.ones_like(points[..., :1])], -1)
@@ -57,49 +40,26 @@ def motions_at(points: Floats, freedom: int) -> Floats:
     return moved[..., :2, :] - points[..., None] * moved[..., 2:, :]
 
 
-def step_of(amounts: Floats) -> Floats:
-    """Amounts (..., freedom) of the generators -> homographies (..., 3, 3)."""
-    return np.eye(3) + np.tensordot(amounts, GENERATORS[: amounts.shape[-1]], 1)
-
-
-def translation(shifts: Floats) -> Floats:
-    """Shifts (..., 2) -> homographies (..., 3, 3)."""
-    return step_of(shifts)
-
-
-def trust(errors: Floats, floor: float) -> Floats:
-    """Weights that fade for errors far over the typical one."""
-    typical = np.sort(errors)[len(errors) * 3 // 10]  # half of the tracks may be false
-    return 1 / (1 + (errors / (3 * typical + floor)) ** 2) ** 2
-
-
-def regress(design: Floats, wanted: Floats, weights: Floats, damping: Floats | float = 0.0) -> Floats:
-    """Weighted least squares over points: design (N, E, K) and wanted (N, E) -> (K,)."""
-    weighted = (design * (weights / weights.sum())[:, None, None]).reshape(-1, design.shape[-1])
-    normal = weighted.T @ design.reshape(weighted.shape)
-    return np.linalg.solve(normal + np.eye(len(normal)) * (damping + 1e-10), weighted.T @ wanted.ravel())
-
-
 def resect(seen: Floats, places: Floats, depths: Floats, freedom: int, pixel: float) -> tuple[Floats, Floats]:
     """One view's warp and position, from its sight (N, 2) of points whose places and depths are known."""
     warp, weights = np.eye(3), np.ones(len(seen))
     for _ in range(RESECTION_STEPS):
-        moved = warped(warp, seen)
+        moved = project(warp, seen)
         design = np.concatenate([motions_at(moved, freedom), depths[:, None, None] * np.eye(2)], 2)
         amounts = regress(design, places - moved, weights)
-        weights = trust(np.linalg.norm(design @ amounts + moved - places, axis=1), 0.02 * pixel)
+        weights = robust_weights(np.linalg.norm(design @ amounts + moved - places, axis=1), 0.02 * pixel)
         warp = step_of(amounts[:freedom]) @ warp
     return warp / warp[2, 2], amounts[freedom:]
 
 
-def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | None = None) -> Parallax:
+def adjust_bundle(tracks: Floats, freedom: int, pixel: float, start: Bundle | None = None) -> Bundle:
     """Tracks (V, N, 2) with no gaps, scaled to about ±1, of which one pixel is `pixel`."""
     views, count = tracks.shape[:2]
     if start is None:
         warps = np.tile(np.eye(3), (views, 1, 1))
         if freedom > SHIFT:
             warps[1:] = [resect(seen, tracks[0], np.zeros(count), freedom, pixel)[0] for seen in tracks[1:]]
-        positions = commonest_direction(warped(warps, tracks), pixel)
+        positions = commonest_direction(project(warps, tracks), pixel)
     else:
         warps, positions = start.warps, start.positions
     centring = np.kron(np.eye(views) - 1 / views, np.eye(2))
@@ -109,9 +69,9 @@ def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | N
         direction /= np.linalg.norm(direction) + 1e-12
         positions = direction.reshape(views, 2) - direction[:2]
         # With the median depth at 0, a change of position leaves the shifts alone.
-        median = np.median(np.einsum("vnc,vc->n", warped(warps, tracks), direction.reshape(views, 2)))
+        median = np.median(np.einsum("vnc,vc->n", project(warps, tracks), direction.reshape(views, 2)))
         warps = translation(-median * positions) @ warps
-        moved = warped(warps, tracks)
+        moved = project(warps, tracks)
         unexplained = centring - np.outer(direction, direction)
         stacked = moved.transpose(1, 0, 2).reshape(count, -1)
         depths, residuals = -stacked @ direction, stacked @ unexplained
@@ -127,14 +87,14 @@ def fit_parallax(tracks: Floats, freedom: int, pixel: float, start: Parallax | N
         reluctance = np.append(RELUCTANCE[:freedom], [0, 0]) * np.clip(np.median(errors) / pixel, 0.02, 0.1)
         so_far = np.pad((amounts_of(warps[1:]) * (RELUCTANCE > 0))[:, :freedom], ((0, 0), (0, 2))).ravel()
         damping = np.tile(reluctance, views - 1) + 1e-7
-        total = regress(design, design @ so_far - residuals, trust(errors, 0.02 * pixel), damping)
+        total = regress(design, design @ so_far - residuals, robust_weights(errors, 0.02 * pixel), damping)
         amounts = (total - so_far).reshape(views - 1, -1)
         change = np.abs(amounts).max()
         warps[1:] = step_of(amounts[:, :freedom]) @ warps[1:]
         warps /= warps[:, 2:, 2:]
         positions[1:] += amounts[:, freedom:] / spread
     places = moved.mean(0) - depths[:, None] * direction[:2]
-    return Parallax(warps, positions, places, depths, errors)
+    return Bundle(warps, positions, places, depths, errors)
 
 
 def amounts_of(warps: Floats) -> Floats:

@@ -1,0 +1,97 @@
+"""What calibration finds: an upright light field and its cameras."""
+
+import dataclasses
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lfsr_cli.cameras import Cameras
+from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.ops.scaling import shrink
+from lfsr_cli.rig.homography import Box
+from lfsr_cli.rig.layout import Order
+from lfsr_cli.rig.motion import Moved
+from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
+
+
+class Cell(NamedTuple):
+    """Four neighbouring views, as a model takes them. A pair lists each view twice."""
+
+    places: tuple[Grid, ...]  # in the upright grid
+    cameras: Cameras  # counted from the first, the longer side being 1
+
+
+@dataclass(frozen=True)
+class Rig:
+    field: LightField  # upright; scaled, aligned or cropped only if `resampled`
+    orientation: Orientation  # of the user's order, which the output keeps
+    cameras: Cameras  # (rows, columns, 2), in the field's pixels
+    median_disparity: float = 0.0  # of the scene, per step between cameras
+    resampled: bool = False
+    crop: Box | None = None  # of the aligned views, in the one that was not warped
+    shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
+    notes: tuple[str, ...] = ()
+    moved: dict[Grid, Moved] = dataclasses.field(default_factory=dict)  # by upright place, if the scene was not still
+
+    @classmethod
+    def ideal(cls, field: LightField, orientation: Orientation = ORIENTATIONS["upright"]) -> "Rig":
+        """The views as they are given, on an even square grid."""
+        upright = replace(orientation.to_upright(field), ordered=True)
+        return cls(upright, orientation, Cameras.regular(upright.grid))
+
+    @property
+    def given_grid(self) -> Grid:
+        """In the user's order."""
+        return self.orientation.turn_grid(self.field.grid)
+
+    @property
+    def zero_parallax(self) -> float:
+        """The scene's median disparity, in pixels across the whole width of the upright grid."""
+        return float(self.median_disparity * np.ptp(self.cameras.positions[..., 1].mean(0)))
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """For lightfield.json."""
+        record: dict[str, Any] = {"orientation": self.orientation.name, "resampled": self.resampled}
+        if self.crop is not None:
+            record["crop"] = dict(zip(("top", "left", "height", "width"), self.crop, strict=True))
+        if self.shuffle is not None:
+            record["order"] = self.shuffle.tolist()
+        if self.cameras.aberration:
+            record["aberration"] = self.cameras.aberration
+        if self.moved:
+            record["moved"] = True
+        return record
+
+    def cell(self, row: int, column: int) -> Cell:
+        """The cell whose top-left view is at this upright place."""
+        rows, columns = self.field.grid
+        places = tuple((r, c) for r in (row, min(row + 1, rows - 1)) for c in (column, min(column + 1, columns - 1)))
+        positions, offsets, aberration = self.cameras.among(places).astype(np.float32)
+        height, width = positions[2:, 0] - positions[:2, 0], positions[1::2, 1] - positions[::2, 1]
+        longer = max(height.mean(), width.mean())
+        if longer < 0.05:  # the same view twice, or a stated order that the pictures contradict
+            positions, longer = np.array(places, np.float32), 1
+        return Cell(places, Cameras((positions - positions[0]) / longer, offsets - offsets[0], aberration))
+
+    def select(self, rows: list[int], columns: list[int]) -> "Rig":
+        """That of some of the views, for measuring: nothing in them counts as moved."""
+        cameras = self.cameras.at(np.ix_(rows, columns))
+        return replace(self, field=self.field.select(rows, columns), cameras=cameras, moved={})
+
+    def filled(self, dense: LightField) -> "Rig":
+        """That of a finer grid of upright views between its own. A step is 1 from one column of them to the next."""
+        cameras = self.cameras.astype(np.float32).interpolated(dense.grid).astype(np.float32)
+        cameras = cameras.relative_to(cameras.at(dense.centre))
+        axis = 1 if dense.grid[1] > 1 else 0  # a lone column is measured along its rows
+        step = float(np.diff(cameras.positions[..., axis], axis=axis).mean())
+        cameras = cameras._replace(positions=cameras.positions / step)
+        return Rig(dense, self.orientation, cameras, self.median_disparity * step, self.resampled, self.crop)
+
+    def shrunk(self, side: int) -> "Rig":
+        """With views no longer than this. Disparities shrink alike."""
+        small = shrink(self.field, side)
+        scale = max(small.size) / max(self.field.size)
+        cameras, median_disparity = self.cameras.scaled(scale), self.median_disparity * scale
+        return replace(self, field=small, cameras=cameras, median_disparity=median_disparity)
