@@ -43,15 +43,13 @@ def make_input(name: str, out: Path) -> None:
 def call(command: str, source: Path, out: Path, options: dict[str, str]) -> float:
     """The seconds of a command's Python function, once its modules are imported."""
     import lfsr_cli as lfsr
-    from lfsr_cli import formats
 
     functions = {
-        "info": lambda field, _: formats.describe(field),
-        "convert": lfsr.write,
-        "upscale": lambda field, out, **options: lfsr.write(lfsr.upscale(field, **options), out),
+        "info": lambda field, _: lfsr.info(field),
+        "upscale": lambda field, out, **options: lfsr.upscale(field, out=out, **options),
     }
     function = functions.get(command) or getattr(lfsr, command)
-    import_module("lfsr_cli.synthesis.pipeline")
+    import_module("lfsr_cli.synthesis")
     start = perf_counter()
     function(lfsr.read(source), out, **options)
     return perf_counter() - start

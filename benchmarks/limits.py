@@ -24,9 +24,9 @@ from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import load_model
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.ops.warp import warp_and_blend
+from lfsr_cli.pipeline.selection import corners_if_dense
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis.colour import to_planes
-from lfsr_cli.synthesis.plan import select
 
 
 class Work(TorchDispatchMode):
@@ -59,7 +59,8 @@ def main() -> None:
     bandwidth = block.nbytes / fastest(lambda: torch.add(block[0], block[1], out=block[2]), 50)
     print(f"{flop_rate / 1e9:.0f} GFLOP/s in {matrix.dtype}; {bandwidth / 1e9:.0f} GB/s on 4 MiB tensors")
 
-    field = select(lfsr.read(sys.argv[1])).inputs if sys.argv[1:] else generate_light_field((2, 2), (512, 512))[0]
+    scene = lfsr.read(sys.argv[1]) if sys.argv[1:] else generate_light_field((2, 2), (512, 512))[0]
+    field = corners_if_dense(scene, lfsr.Options()).inputs
     window = Window(0, 0, *(side - side % 8 for side in field.size))
     planes = window.crop(torch.stack([to_planes(view) for view in torch.from_numpy(field.array()).flatten(0, 1)]))
     luma, chroma = planes[:, 0].contiguous(), planes[:, 1:].contiguous()

@@ -20,12 +20,11 @@ BATCH, ROUNDS = 4, 3
 # Scenes are made in a child, because a child's peak memory starts from its parent's.
 MAKE_SCENE = """
 import sys
-from lfsr_cli import read
-from lfsr_cli import formats, scenes
-from lfsr_cli.synthesis.plan import select
+from lfsr_cli import Options, formats, read, scenes
+from lfsr_cli.pipeline.selection import corners_if_dense
 out, height, width, shift, *source = sys.argv[1:]
 if source:
-    formats.write(select(read(source[0])).inputs, out)
+    formats.write(corners_if_dense(read(source[0]), Options()).inputs, out)
 else:
     formats.write(scenes.generate_light_field((2, 2), (int(height), int(width)), shift=float(shift))[0], out)
 """

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lfsr_cli.errors import LfsrError
+from lfsr_cli.errors import LfsrError, UsageError
 
 Grid = tuple[int, int]  # rows, columns
+GridLike = Grid | int | str
 Size = tuple[int, int]  # height, width
 Pixels = NDArray[Any]  # uint8 or uint16 over the type's whole range, or float32 with white at 1
 Floats = NDArray[Any]  # of a width that OpenCV's type hints do not carry through
@@ -25,11 +26,11 @@ MANY_VIEWS = 25
 CHECKED_PIXELS = 25_000_000  # past these, a sample of the views must do to show that all are opaque
 
 
-def to_grid(value: Grid | int | str) -> Grid:
+def to_grid(value: GridLike) -> Grid:
     """`(3, 5)` and `"3x5"` are 3 rows and 5 columns; `7` is 7×7."""
     text = "x".join(map(str, np.ravel(value)))
     if not (sides := re.fullmatch(r"0*([1-9]\d{0,8})(?:\s*[x×,]\s*0*([1-9]\d{0,8}))?", text.strip().lower())):
-        raise LfsrError(f"{value!r} is not a grid. Give rows and columns, as 7x7.")
+        raise UsageError(f"{value!r} is not a grid. Give rows and columns, as 7x7.")
     return int(sides[1]), int(sides[2] or sides[1])
 
 
@@ -126,9 +127,14 @@ def scene_name(source: Path | None) -> str:
     return "scene" if source is None else source.resolve().name if source.is_dir() else source.stem
 
 
+def copies_from(views: Pixels, dtype: DTypeLike | None = None) -> Callable[[int, int], Pixels]:
+    """The `view` of a light field that is held as (rows, columns, H, W, C)."""
+    return lambda row, column: np.array(views[row, column], dtype, order="C")
+
+
 @dataclass(frozen=True)
 class LightField:
-    """A grid of equal views, each decoded only when it is asked for."""
+    """A grid of equal views, each decoded only when it is asked for. A view is the caller's own, to change at will."""
 
     grid: Grid
     size: Size
@@ -155,9 +161,7 @@ class LightField:
         views = views.reshape(views_shape(views.shape, to_grid(grid) if grid else None, source or "the array"))
         rows, columns, height, width, channels = views.shape
         dtype = pixel_type(views[..., : colours_of(channels)], source or "the array")
-        return cls(
-            (rows, columns), (height, width), channels, dtype, lambda r, c: np.asarray(views[r, c], dtype), source
-        )
+        return cls((rows, columns), (height, width), channels, dtype, copies_from(views, dtype), source)
 
     def without_false_alpha(self, plenoptic: bool = False) -> "LightField":
         """Drop a last channel that hides nothing, or that is a Lytro decoder's weight and not transparency.
@@ -229,9 +233,8 @@ class LightField:
 
     def stream(self) -> "ViewStream":
         """Every view, row by row."""
-        places = list(product(*map(range, self.grid)))
-        views = ((row, column, self.view(row, column)) for row, column in places)
-        highlights = self.dtype.kind == "f" and any(self.view(*place).max() > 1.002 for place in places)
+        views = ((row, column, self.view(row, column)) for row, column in self.places)
+        highlights = self.dtype.kind == "f" and any(self.view(*place).max() > 1.002 for place in self.places)
         shape = self.grid, self.size, self.channels, self.dtype
         return ViewStream(*shape, views, self.source, self.record, self.profile, highlights)
 
@@ -243,8 +246,22 @@ class LightField:
             views[place] = self.view(*place)
 
         with ThreadPoolExecutor() as pool:
-            list(pool.map(decode, product(*map(range, self.grid))))
+            list(pool.map(decode, self.places))
         return views
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Pixels:
+        if copy is False:
+            raise ValueError("a LightField's views are decoded on use, so there is no array to share")
+        return np.asarray(self.array(), dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the pixels, so it outlives the files."""
+        rest = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "view"}
+        return _unpickled, (self.array(), rest)
+
+
+def _unpickled(views: Pixels, rest: dict[str, Any]) -> LightField:
+    return LightField(view=copies_from(views), **rest)
 
 
 @dataclass(frozen=True)
@@ -257,13 +274,29 @@ class ViewStream:
     dtype: np.dtype[Any]
     views: Iterable[tuple[int, int, Pixels]]  # row, column, (H, W, C)
     source: Path | None = None
-    record: dict[str, Any] = field(default_factory=dict)  # complete once `views` is exhausted
+    record: dict[str, Any] = field(default_factory=dict)  # how it is made
     profile: bytes | None = field(default=None, repr=False)
     highlights: bool = False  # floats above white, which whole numbers cannot hold
+    measured: Callable[[], dict[str, Any]] = dict  # what the record gains once every view has passed
+
+    def checked_views(self) -> Iterator[tuple[int, int, Pixels]]:
+        """The views, as long as the stream keeps its promise: a short or spent one must not pass for a whole one."""
+        due, shape = set(product(*map(range, self.grid))), (*self.size, self.channels)
+        for row, column, pixels in self.views:
+            if (row, column) not in due or (pixels.shape, pixels.dtype) != (shape, self.dtype):
+                raise ValueError(f"view ({row}, {column}) is repeated, outside the grid, or of another shape or type")
+            due.remove((row, column))
+            yield row, column, pixels
+        if due:
+            raise ValueError(f"the stream ended without view {min(due)}")
+
+    def array(self) -> Pixels:
+        views = np.empty((*self.grid, *self.size, self.channels), self.dtype)
+        for row, column, pixels in self.checked_views():
+            views[row, column] = pixels
+        return views
 
     def collect(self) -> LightField:
-        views = np.empty((*self.grid, *self.size, self.channels), self.dtype)
-        for row, column, pixels in self.views:
-            views[row, column] = pixels
+        view, record = copies_from(self.array()), self.record | self.measured()
         shape = self.grid, self.size, self.channels, self.dtype
-        return LightField(*shape, lambda r, c: views[r, c], self.source, record=self.record, profile=self.profile)
+        return LightField(*shape, view, self.source, record=record, profile=self.profile)

@@ -1,6 +1,6 @@
-"""The command line: one file a command, each of which parses, calls and prints.
+"""The command line: one file a command, each of which parses, calls the public function and prints.
 
-Command files import torch, numpy and OpenCV only inside their functions, so that `--help` is quick.
+Nothing here imports torch, numpy or OpenCV until a command runs, so that `--help` is quick.
 """
 
 import atexit
@@ -13,7 +13,7 @@ import typer
 
 from lfsr_cli.allocator import keep_freed_memory
 from lfsr_cli.commands.printing import print_error, survive_any_encoding
-from lfsr_cli.errors import LfsrError
+from lfsr_cli.errors import LfsrError, UsageError
 
 COLLECT_AFTER = 100_000  # new objects; at Python's 700, importing torch sets off hundreds of fruitless collections
 
@@ -69,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
         build_app()(arguments, prog_name="lfsr")
     except LfsrError as error:
         print_error(error)
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         print_error(f"{error}. Check the path and its permissions.")
         sys.exit(1)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,25 +10,31 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from lfsr_cli.commands.printing import note, print_error, print_json
+from lfsr_cli.pipeline.options import Options
 
 if TYPE_CHECKING:
     from lfsr_cli.formats.batch import Work
 
 
+def recorded(options: Options, names: Sequence[str]) -> dict[str, Any]:
+    """Of a command's flags, those that change its result. In a manifest, a flag that is absent counts as None."""
+    from lfsr_cli.formats.quilt import DEFAULT_DISPLAY
+
+    settings = {name: getattr(options, name) for name in names if name not in ("device", "overwrite")}
+    if options.to == "quilt":
+        settings["display"] = options.display or DEFAULT_DISPLAY
+    if not options.ideal_lens:  # the first manifests lack it
+        settings.pop("ideal_lens", None)
+    return settings
+
+
 def for_each_scene(
-    source: Path,
-    out: Path,
-    work: "Work",
-    *,
-    layout: str | None,
-    settings: Mapping[str, Any],
-    overwrite: bool,
-    as_json: bool,
+    source: Path, out: Path, work: "Work", settings: Mapping[str, Any], options: Options, as_json: bool
 ) -> None:
-    """`settings` are the options that change the result; a re-run skips a scene only if they are the same."""
+    """A re-run skips a scene only if its `settings` are the same."""
     from lfsr_cli import formats
 
-    batch = formats.find_batch(source, layout=layout, out=out)
+    batch = formats.find_batch(source, layout=options.layout, out=out)
     if not batch.scenes:
         details = work(source, out, formats.make_stamp(source, settings))
         if as_json:
@@ -45,7 +51,7 @@ def for_each_scene(
         done = sum(outcome.status == "done" for outcome in outcomes)
         left = (time.monotonic() - started) / max(done, 1) * (len(batch.scenes) - len(outcomes))
         note(f"{position} (about {timedelta(seconds=round(left))} left)" if done and left >= 1 else position)
-        outcomes.append(outcome := formats.run_scene(name, scene, out, work, settings, overwrite))
+        outcomes.append(outcome := formats.run_scene(name, scene, out, work, settings, options.overwrite))
         if outcome.status == "failed":
             print_error(outcome.details["error"])
         elif outcome.status == "skipped":

@@ -1,14 +1,15 @@
-"""`lfsr info`: what lfsr finds in an input."""
+"""`lfsr info`"""
 
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from lfsr_cli.commands.inputs import GridOption, Input, Layout, Order, read_input
-from lfsr_cli.commands.options import Json
+import lfsr_cli as lfsr
+from lfsr_cli.commands.flags import READING, Input, Json, with_options
 from lfsr_cli.commands.printing import print_error, print_json, say
 from lfsr_cli.errors import LfsrError, listing
+from lfsr_cli.pipeline.options import Options
 
 CHANNEL_NAMES = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
 LAYOUT_NAMES = {
@@ -19,19 +20,18 @@ LAYOUT_NAMES = {
 }
 
 
-def info(
-    source: Input, layout: Layout = None, grid: GridOption = None, order: Order = None, as_json: Json = False
-) -> None:
+@with_options(*READING)
+def info(options: Options, source: Input, as_json: Json = False) -> None:
     """Show what an input holds: its layout, grid, size, depth and lit views."""
     from lfsr_cli import formats
 
     def describe(path: Path) -> dict[str, Any]:
-        facts = formats.describe(read_input(path, layout, grid, order))
+        facts = lfsr.info(path, options=options)
         if not as_json:
             print_facts(facts)
         return facts
 
-    batch = formats.find_batch(source, layout=layout)
+    batch = formats.find_batch(source, layout=options.layout)
     if not batch.scenes:
         facts = describe(source)
         if as_json:

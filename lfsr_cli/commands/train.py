@@ -1,19 +1,14 @@
-"""lfsr train"""
+"""`lfsr train`"""
 
-from dataclasses import replace
-from math import inf
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lfsr_cli.commands.options import Device
+import lfsr_cli as lfsr
+from lfsr_cli.commands.flags import Device
 from lfsr_cli.commands.printing import note
-from lfsr_cli.errors import LfsrError
-from lfsr_cli.training.log import Entry
-from lfsr_cli.training.recipe import load_recipe, recipe_names
-
-LINE_SECONDS = 10
+from lfsr_cli.training.recipe import recipe_names
 
 
 def train(
@@ -37,29 +32,14 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a model from a recipe."""
-    plan = load_recipe(recipe, changes or (), model)
-    plan = replace(plan, start_from=start_from or plan.start_from)
-
-    from lfsr_cli.models.provenance import duration, score_summary
-    from lfsr_cli.synthesis.device import pick_device
-    from lfsr_cli.training import loop
-    from lfsr_cli.training.run import CHECKPOINT
-
-    shown_at = -inf
-
-    def show(entry: Entry) -> None:
-        nonlocal shown_at
-        if entry.psnr is None and entry.seconds - shown_at < LINE_SECONDS:
-            return
-        shown_at, left = entry.seconds, duration(entry.seconds * (plan.steps / entry.step - 1))
-        score = "" if entry.psnr is None else f"  validation {entry.psnr:.2f} dB"
-        note(f"step {entry.step}/{plan.steps}  loss {entry.loss:.5f}  about {left} left{score}")
-
-    run = loop.train(
-        plan, out, device=pick_device(device), data=data or (), validate=validate or (), on_note=note, on_entry=show
+    lfsr.train(
+        recipe,
+        out,
+        data=data or (),
+        validate=validate or (),
+        model=model,
+        start_from=start_from,
+        changes=changes or (),
+        device=device,
+        note=note,
     )
-    if not run.learner.team.leads:
-        return
-    if run.step < plan.steps:
-        raise LfsrError(f"stopped at step {run.step} of {plan.steps}. Repeat the command to resume {out}.")
-    note(f"Wrote {out / CHECKPOINT}: {score_summary(run.learner.model.provenance)}.")

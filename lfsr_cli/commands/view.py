@@ -1,22 +1,24 @@
+"""`lfsr view`"""
+
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import lfsr_cli as lfsr
-from lfsr_cli.commands.inputs import Input, read_input
-from lfsr_cli.commands.pictures import Reference, opened, with_shared_options
-from lfsr_cli.commands.printing import say
+from lfsr_cli.commands.flags import PICTURES, Input, Reference, with_options
+from lfsr_cli.commands.printing import progress_bar, say
+from lfsr_cli.pipeline.options import Options
 
 
-@with_shared_options
+@with_options(*PICTURES)
 def view(
+    options: Options,
     source: Input,
     out: Annotated[Path, typer.Argument(metavar="OUT.html", help="The page.")],
     reference: Reference = None,
-    **shared: Any,
 ) -> None:
     """Make one offline web page in which to move the viewpoint and refocus."""
-    with opened(source, **shared) as (field, options):
-        lfsr.view(field, out, reference=read_input(reference) if reference else None, **options)
+    with progress_bar(source.name) as progress:
+        lfsr.view(source, out, reference=reference, options=options, progress=progress)
     say(f"wrote {out}")

@@ -1,4 +1,4 @@
-"""lfsr weights"""
+"""`lfsr weights`"""
 
 import json
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lfsr_cli.commands.options import Json
+from lfsr_cli.commands.flags import Json
 from lfsr_cli.commands.printing import note, print_json, print_table, say
 from lfsr_cli.errors import LfsrError
 

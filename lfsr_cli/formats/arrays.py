@@ -115,8 +115,7 @@ def read_array(path: Path, grid: Grid | None) -> Stored:
         views = variable.load().reshape(shape)[:, :: -1 if variable.backwards else 1]
     if not grid and len(variable.shape) == 4 and shape[0] > 1 and shape[1] == 3 and are_colour_planes(views):
         views, stack = views.transpose(4, 0, 2, 3, 1), True
-    whole = LightField.of_every_channel(views, path, views.shape[:2])
-    field = replace(whole, view=lambda r, c: np.array(whole.view(r, c), order="C"), layout=layout)
+    field = replace(LightField.of_every_channel(views, path, views.shape[:2]), layout=layout)
     field = field if ALPHA_MARK in variables else field.without_false_alpha(plenoptic=layout == "mat")
     field = from_ycbcr(field) if "ycbcr" in name.lower() and field.channels == 3 else field
     return Stored.stack(field, "picture") if stack else Stored(field)
@@ -165,7 +164,4 @@ def write_npy(stream: ViewStream, file: BinaryIO) -> None:
 def write_mat(stream: ViewStream, file: BinaryIO) -> None:
     from scipy.io import savemat
 
-    views = np.empty(stored_shape(stream), stream.dtype)
-    for row, column, pixels in stream.views:
-        views[row, column] = pixels
-    savemat(file, {VARIABLE: views} | ({ALPHA_MARK: np.True_} if stream.channels in (2, 4) else {}))
+    savemat(file, {VARIABLE: stream.array()} | ({ALPHA_MARK: np.True_} if stream.channels in (2, 4) else {}))

@@ -103,7 +103,6 @@ def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | Non
     check_size(views.shape[2:4], f"each view of {path}")
     field = replace(
         LightField.of_every_channel(views, path, packing.grid),
-        view=lambda row, column: views[row, column].copy(),
         layout=packing.layout,
         notes=notes,
         profile=header.profile,

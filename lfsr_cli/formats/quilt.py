@@ -51,21 +51,26 @@ DISPLAYS = {
     "16-gen2": Display(5, 9, 4096, 1.777),
     "32-gen2": Display(5, 9, 8192, 1.777),
 }
+DEFAULT_DISPLAY = "portrait"
+
+
+def display_named(name: str | None) -> Display:
+    if name and name not in DISPLAYS:
+        raise LfsrError(f"there is no display '{name}'. Choose from {', '.join(DISPLAYS)}.")
+    return DISPLAYS[name or DEFAULT_DISPLAY]
 
 
 class Quilt(NamedTuple):
     """`focus` is the disparity that lands on the screen: pixels across the whole row of views, larger is nearer."""
 
-    display: str = "portrait"
+    display: str = DEFAULT_DISPLAY
     focus: float = 0.0
 
     def file_name(self, stem: str, suffix: str) -> str:
         return QUILT_TAG.sub("", stem) + DISPLAYS[self.display].tag + suffix
 
     def check(self, stream: ViewStream) -> None:
-        if self.display not in DISPLAYS:
-            raise LfsrError(f"there is no display '{self.display}'. Choose from {', '.join(DISPLAYS)}.")
-        if stream.grid != (1, count := DISPLAYS[self.display].views):
+        if stream.grid != (1, count := display_named(self.display).views):
             raise LfsrError(
                 f"a quilt for '{self.display}' takes one row of {count} views, not {as_text(stream.grid)}. "
                 "Make them with `lfsr upscale --to quilt`."

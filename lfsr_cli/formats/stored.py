@@ -1,4 +1,4 @@
-"""What the files alone say of a light field. `lfsr_cli.arrangement` asks the pictures for the rest."""
+"""What the files alone say of a light field. `pipeline.arrangement` asks the pictures for the rest."""
 
 from typing import NamedTuple
 

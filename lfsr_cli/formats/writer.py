@@ -26,8 +26,9 @@ from lfsr_cli.formats.staging import (
     staged_file,
     staged_folder,
 )
-from lfsr_cli.lightfield import LightField, Pixels, ViewStream, colours_of, scene_name
+from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, colours_of, scene_name
 from lfsr_cli.ops import icc
+from lfsr_cli.progress import Progress
 
 THREADS = min(8, os.cpu_count() or 1)
 QUEUED_BYTES = 96 * 2**20  # of views waiting to be encoded
@@ -58,6 +59,15 @@ class Written(NamedTuple):
     path: Path  # the folder, or the one file
     files: list[Path]
     notes: list[str]
+    scene: str
+    grid: Grid
+    size: Size
+    record: dict[str, Any]  # how the views were made
+
+    @classmethod
+    def of(cls, stream: ViewStream, path: Path, files: list[Path], notes: list[str]) -> "Written":
+        record = stream.record | stream.measured()
+        return cls(path, files, notes, scene_name(stream.source), stream.grid, stream.size, record)
 
 
 def write(
@@ -69,14 +79,14 @@ def write(
     extras: Callable[[], Mapping[str, Pixels]] | None = None,
     stamp: Mapping[str, Any] | None = None,
     quilt: Quilt | None = None,
-    progress: Callable[[], object] | None = None,
+    progress: Progress | None = None,
 ) -> Written:
     """Write a folder with `lightfield.json`, or one bare file if `out` has the suffix of a one-file format.
 
     `to` is a key of `FORMATS`; by default views as PNG, or as TIFF if they have highlights above white.
     The destination is checked before the first view is taken.
     For a folder, `extras` gives more images by relative name once all views are in, and `stamp` is kept in the
-    manifest. `progress` is called after each view.
+    manifest.
     """
     out, quilt = Path(out).expanduser(), quilt or Quilt()
     form, bare = choose_format(out, to)
@@ -86,14 +96,14 @@ def write(
         form, notes = FORMATS["tiff"], ["The views have highlights above white, so they are written as float TIFF."]
     check_fits(stream, out, form, quilt)
     notes += losses(stream, form)
-    stream = replace(stream, views=verified(stream, progress))
+    stream = replace(stream, views=counted(stream, progress))
     stream = stream if form.suffix in ENCODERS else in_srgb(stream)
     if bare:
         path = out.with_name(quilt.file_name(out.stem, out.suffix)) if form.layout == "quilt" else out
         check_file_destination(path, overwrite=overwrite, source=stream.source)
         with staged_file(path, overwrite=overwrite) as file:
             write_whole(stream, file, form, quilt)
-        return Written(path, [path], notes)
+        return Written.of(stream, path, [path], notes)
 
     names = file_names(stream, form, quilt)
     with staged_folder(out, names, overwrite=overwrite, source=stream.source) as folder:
@@ -108,6 +118,7 @@ def write(
             names.append(name)
         entries = {
             **stream.record,
+            **stream.measured(),
             **(stamp or {}),
             "layout": form.layout,
             "grid": stream.grid,
@@ -118,7 +129,7 @@ def write(
             "files": names,
         }
         (folder / MANIFEST).write_bytes(encode_manifest(entries))
-    return Written(out, [out / name for name in (*names, MANIFEST)], notes)
+    return Written.of(stream, out, [out / name for name in (*names, MANIFEST)], notes)
 
 
 def check_destination(out: Path, *, to: str | None = None, overwrite: bool = False, source: Path | None = None) -> None:
@@ -184,18 +195,11 @@ def in_srgb(stream: ViewStream) -> ViewStream:
     return replace(stream, views=views, profile=None)
 
 
-def verified(stream: ViewStream, progress: Callable[[], object] | None) -> Iterator[tuple[int, int, Pixels]]:
-    """The stream's views, as long as it keeps its promise: a short one must not pass for a finished output."""
-    due = set(product(*map(range, stream.grid)))
-    for row, column, pixels in stream.views:
-        if (row, column) not in due or (pixels.shape, pixels.dtype) != (stored_shape(stream)[2:], stream.dtype):
-            raise ValueError(f"view ({row}, {column}) is repeated, outside the grid, or of another shape or type")
-        due.remove((row, column))
-        yield row, column, pixels
+def counted(stream: ViewStream, progress: Progress | None) -> Iterator[tuple[int, int, Pixels]]:
+    for done, view in enumerate(stream.checked_views(), 1):
+        yield view
         if progress:
-            progress()
-    if due:
-        raise ValueError(f"the stream ended without view {min(due)}")
+            progress(done, prod(stream.grid))
 
 
 def file_names(stream: ViewStream, form: Format, quilt: Quilt) -> list[str]:

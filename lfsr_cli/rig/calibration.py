@@ -112,7 +112,7 @@ def assembled(
     box, scale = crop or (0, 0, *field.size), max(field.size) / max(pose.size)
     places = {int(order[row, column]): (row, column) for row, column in np.ndindex(order.shape)}
     return Rig(
-        replace(field, grid=order.shape, size=box[2:], view=lambda r, c: view(int(order[r, c])), ordered=True),
+        replace(field, grid=order.shape, size=box[2:], view=lambda r, c: view(int(order[r, c])).copy(), ordered=True),
         turn or Orientation(),
         Cameras(positions, offsets * scale),
         pose.median_disparity * scale,

@@ -50,4 +50,4 @@ class GivenViews:
         return pixels, given if pixels is given else shrunk(given, WORKING_SIDE)
 
     def _at(self, row: int, column: int) -> Pixels:
-        return self.pixels(row * self.field.grid[1] + column)
+        return self.pixels(row * self.field.grid[1] + column).copy()

@@ -98,12 +98,13 @@ def _along_flows(planes: Tensor, rendering: Rendering, tile: Tile, sampling: str
 
 
 @torch.inference_mode()
-def render_batch(cells: Sequence[PreparedCell], targets: Tensor, out: Tensor, clip: bool = True) -> Tensor:
+def render_batch(
+    cells: Sequence[PreparedCell], targets: Tensor, out: Tensor, engine: Engine, clip: bool = True
+) -> Tensor:
     """Fill `out` (T, H, W, C) with the mean of what each cell sees at its own targets (cells, T, 2).
 
     Returns the sum of all luma, which is finite unless the model failed.
     """
-    engine = cells[0].engine
     checksum = torch.zeros((), device=out.device)
     levels = Levels(min(cell.levels.darkest for cell in cells), max(cell.levels.brightest for cell in cells))
     for tile in cut_tiles(cells[0].size, engine.tile, engine.model.halo, engine.model.multiple):

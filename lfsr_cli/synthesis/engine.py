@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,9 @@ def has_qualities(model: Model) -> bool:
     return "quality" in model.settings
 
 
-@dataclass
+@dataclass(frozen=True)
 class Engine:
-    """Load one to share it among scenes. A tile or batch that proved too large for the GPU stays reduced."""
+    """Load one to share it among scenes."""
 
     model: Model
     name: str
@@ -107,12 +107,8 @@ class Engine:
         """Finished views wait whole for their batch, so large ones come as few at a time as the model allows."""
         return min(self.batch, max(self.model.batch, GPU_BATCH_PIXELS // (size[0] * size[1])))
 
-    def use_less_memory(self) -> bool:
-        """Halve the tiles, and once they are small the batches. False where nothing is left to halve."""
+    def with_less_memory(self) -> "Engine | None":
+        """With half the tiles or, once they are small, half the batches. None where nothing is left to halve."""
         if self.tile > SMALLEST_TILE:
-            self.tile //= 2
-        elif self.batch > 1:
-            self.batch //= 2
-        else:
-            return False
-        return True
+            return replace(self, tile=self.tile // 2)
+        return replace(self, batch=self.batch // 2) if self.batch > 1 else None

@@ -15,9 +15,9 @@ from lfsr_cli.metrics import to_unit
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.rig import Rig
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
+from lfsr_cli.synthesis.deghosting import with_subjects_whole
 from lfsr_cli.synthesis.device import Download, upload
 from lfsr_cli.synthesis.engine import Engine
-from lfsr_cli.synthesis.moved import with_subjects_whole
 
 Points = NDArray[np.float64]  # (N, 2), in steps between the input's views
 
@@ -102,10 +102,11 @@ def _queue_batches(
             try:
                 out = torch.empty(len(batch), *field.size, field.channels, dtype=dtype, device=engine.device)
                 own = targets[:, done : done + len(batch)]
-                checksum = render_batch([cells[place] for place in places], own, out, clip=not exact)
+                checksum = render_batch([cells[place] for place in places], own, out, engine, clip=not exact)
             except torch.OutOfMemoryError:
-                if not engine.use_less_memory():
+                if (smaller := engine.with_less_memory()) is None:
                     raise
+                engine = smaller
                 continue
             done += len(batch)
             yield batch, Download(out, checksum)

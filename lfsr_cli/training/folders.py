@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from lfsr_cli import files
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.evaluation.datasets import find_scenes
 from lfsr_cli.lightfield import LightField, as_text, dimensions, scene_name
-from lfsr_cli.measure.datasets import find_scenes
 from lfsr_cli.metrics import luma
+from lfsr_cli.pipeline import grids
+from lfsr_cli.pipeline.reading import read
 from lfsr_cli.rig import calibrate
 from lfsr_cli.scenes.textures import Floats
-from lfsr_cli.synthesis import grids
 
 LEVELS = 65535  # scenes wait as uint16: 100 Lytro scenes take 2 GB
 
@@ -21,9 +21,9 @@ LEVELS = 65535  # scenes wait as uint16: 100 Lytro scenes take 2 GB
 def named_scenes(folders: Sequence[Path]) -> dict[str, LightField]:
     """Every light field that the paths are or hold. A name that comes again is numbered."""
     scenes: dict[str, LightField] = {}
-    for scene in find_scenes(list(folders)):
+    for scene in find_scenes(folders)[0]:
         name = scene_name(scene.path)  # never the path, which would travel in the checkpoint
-        scenes[f"{name} ({len(scenes) + 1})" if name in scenes else name] = files.read(scene.path)
+        scenes[f"{name} ({len(scenes) + 1})" if name in scenes else name] = read(scene.path)
     return scenes
 
 
@@ -48,6 +48,6 @@ class StoredScenes:
 def _upright_luma(field: LightField) -> Floats:
     """Models run on upright views, so they learn on them."""
     views = field.central(grids.PAPERS_GRID)
-    orientation = calibrate(grids.thinned(views, (2, 2)), allow_unrelated=True).orientation
+    orientation = calibrate(views.corners(), allow_unrelated=True).orientation
     rows = orientation.to_upright(views).array()
     return np.stack([np.rint(LEVELS * luma(row).clip(0, 1)).astype(np.uint16) for row in rows])

@@ -10,6 +10,7 @@ from threading import Event
 import torch
 
 from lfsr_cli.formats import save_file
+from lfsr_cli.progress import Note, ignore
 from lfsr_cli.training.curves import draw_curves
 from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.log import Entry, append_to_log, read_log, rewind_log
@@ -30,8 +31,8 @@ def train(
     device: torch.device,
     data: Sequence[Path] = (),
     validate: Sequence[Path] = (),
-    on_note: Callable[[str], None] = lambda note: None,
-    on_entry: Callable[[Entry], None] = lambda entry: None,
+    on_note: Note = ignore,
+    on_entry: Callable[[Entry], None] = ignore,
 ) -> Run:
     """Train into the folder `out`, resuming what is there, until the last step or a signal to stop."""
     with join_team(device) as team:

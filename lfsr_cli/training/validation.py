@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from lfsr_cli.measure import luma_psnr
-from lfsr_cli.measure.evaluation import plan_rebuild
-from lfsr_cli.measure.protocol import Protocol
+from lfsr_cli.evaluation.protocol import Protocol
+from lfsr_cli.evaluation.rebuilding import model_psnr, protocol_pipeline
 from lfsr_cli.models.interface import Model
+from lfsr_cli.pipeline.options import Options
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training.folders import named_scenes
 
@@ -24,7 +24,7 @@ class Validation:
         protocol = Protocol()
         self.scenes = {name: protocol.truth(field) for name, field in named_scenes(folders).items()}
         for truth in self.scenes.values():
-            plan_rebuild(truth, protocol)  # a scene that cannot be scored is refused now, not hours in
+            protocol_pipeline(truth, protocol, Options(model="blend"))  # a bad scene is refused now, not hours in
         if not self.scenes:
             field, _ = generate_light_field(protocol.views, GENERATED_SIZE, shift=GENERATED_SHIFT, colour=False)
             self.scenes = {"a generated scene": field}
@@ -36,6 +36,6 @@ class Validation:
 
     def score(self, model: Model) -> dict[str, float]:
         began = time.monotonic()
-        scores = {name: round(luma_psnr(model, field), 3) for name, field in self.scenes.items()}
+        scores = {name: round(model_psnr(model, field), 3) for name, field in self.scenes.items()}
         self.due_at = began + (time.monotonic() - began) / TIME_SHARE
         return scores

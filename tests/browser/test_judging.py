@@ -4,7 +4,7 @@ from browser.user import likeness, scaled
 from two_planes import FAR, INSIDE, NEAR, two_planes
 
 import lfsr_cli
-from lfsr_cli.measure.protocol import Protocol
+from lfsr_cli.evaluation.protocol import Protocol
 from lfsr_cli.ops.scaling import shrunk
 from lfsr_cli.rig import ORIENTATIONS
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from core.flat import save_views, wall
 
-from lfsr_cli.measure import meters, timing
+from lfsr_cli.evaluation import meters, timing
 from lfsr_cli.models.blend import Blend
 
 CPU = torch.device("cpu")

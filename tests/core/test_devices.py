@@ -1,5 +1,7 @@
 """One code path for every device: torch's meta device stands in for a GPU, and a real one is used if present."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,13 +9,14 @@ from core.flat import square_rig, wall
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from lfsr_cli import upscale
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import psnr
 from lfsr_cli.models.blend import Blend
 from lfsr_cli.models.flow import Flow, FlowCell
 from lfsr_cli.models.names import ARCHITECTURES
-from lfsr_cli.synthesis import Engine, upscale
+from lfsr_cli.synthesis import Engine
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
 from lfsr_cli.synthesis.device import pick_device
 from lfsr_cli.synthesis.published import PublishedTiling
@@ -43,7 +46,7 @@ def render_on_meta(model, chroma, dtype=np.uint8):
     out = torch.empty(2, 17, 70, 3, dtype=getattr(torch, np.dtype(dtype).name), device=META)
     with OneDevice():
         cells = [PreparedCell(rig.field, rig.cell(0, column), engine) for column in range(2)]
-        return render_batch(cells, torch.empty(2, 2, 2, device=META), out)
+        return render_batch(cells, torch.empty(2, 2, 2, device=META), out, engine)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +87,5 @@ def test_cuda_agrees_with_the_cpu(model, dtype, precision, least_psnr):
 @needs_gpu
 def test_cuda_tiles_and_cells_agree_with_the_cpu():
     sparse = LightField.from_array(wall((3, 3), (150, 200), step=3))
-    engine = Engine.load("flow", device="cuda")
-    engine.tile = 64
+    engine = replace(Engine.load("flow", device="cuda"), tile=64)
     assert psnr(upscale(sparse, model=engine).array(), upscale(sparse, model="flow", device="cpu").array()) > 50

@@ -6,8 +6,8 @@ import pytest
 from core.flat import save_views, wall
 
 from lfsr_cli import read
+from lfsr_cli.evaluation.rebuilding import model_psnr
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.measure import luma_psnr
 from lfsr_cli.metrics import luma
 from lfsr_cli.models.registry import load_model
 
@@ -96,12 +96,12 @@ def test_what_cannot_be_scored_is_refused(lfsr, data, tmp_path):
 def test_validation_scores_by_the_protocol_and_leaves_a_model_training():
     model, truth = load_model("blend").train(), wall()
     expected = protocol_psnr(luma(blended(truth)), truth)
-    assert luma_psnr(model, LightField.from_array(truth)) == pytest.approx(expected, abs=1e-3)
+    assert model_psnr(model, LightField.from_array(truth)) == pytest.approx(expected, abs=1e-3)
     assert model.training
 
 
 def test_flow_keeps_its_score_on_a_lytro_scene(real_data):
-    assert luma_psnr(load_model("flow"), read(real_data / "train" / "toy")) == pytest.approx(33.99, abs=0.15)
+    assert model_psnr(load_model("flow"), read(real_data / "train" / "toy")) == pytest.approx(33.99, abs=0.15)
 
 
 NINE = wall((9, 9))

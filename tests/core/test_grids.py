@@ -7,8 +7,13 @@ from hypothesis import strategies as st
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.synthesis import grids
-from lfsr_cli.synthesis.plan import select
+from lfsr_cli.pipeline import grids
+from lfsr_cli.pipeline.options import Options
+from lfsr_cli.pipeline.selection import corners_if_dense
+
+
+def select(field, views=None, crop=None):
+    return corners_if_dense(field, Options(views=views, crop=crop))
 
 
 def numbered(rows, columns, dark_rings=0):

@@ -4,8 +4,8 @@ from core.flat import wall
 from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
+from lfsr_cli.evaluation.protocol import Protocol
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.metrics import MAX_PSNR, luma, psnr, ssim
 
 

@@ -154,7 +154,7 @@ import sys
 from lfsr_cli.commands import build_app
 build_app()
 assert not {"torch", "numpy", "cv2"} & set(sys.modules)
-import lfsr_cli.synthesis.plan
+import lfsr_cli.api.upscale
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

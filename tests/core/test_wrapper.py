@@ -1,6 +1,7 @@
 """Colour, tiles and cells, around models whose results are known."""
 
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,9 +18,9 @@ from lfsr_cli.models.blend import Blend
 from lfsr_cli.models.flow import Flow
 from lfsr_cli.models.interface import Rendering
 from lfsr_cli.ops.tiling import Window, cut_tiles
+from lfsr_cli.pipeline.grids import viewpoints_of
 from lfsr_cli.synthesis import Engine, disparity_map, render_views
 from lfsr_cli.synthesis.colour import bicubic_across_views, store_pixels, to_planes
-from lfsr_cli.synthesis.grids import viewpoints_of
 
 
 def fill(views, grid, engine):
@@ -99,8 +100,7 @@ def test_tiles_keep_each_pixel_once_and_see_their_halo(size, tile, halo, multipl
 def test_tiles_leave_no_seams(model):
     corners, engine = wall((2, 2), step=3, dtype=np.float32), on_cpu(model())
     whole = fill(corners, (3, 4), engine)
-    engine.tile = 24
-    assert np.abs(fill(corners, (3, 4), engine) - whole).max() < 1e-4
+    assert np.abs(fill(corners, (3, 4), replace(engine, tile=24)) - whole).max() < 1e-4
 
 
 def test_running_out_of_gpu_memory_retries_with_smaller_tiles_and_then_batches():
@@ -110,11 +110,13 @@ def test_running_out_of_gpu_memory_retries_with_smaller_tiles_and_then_batches()
         def render(self, state, targets, window):
             if len(targets) * window.height * window.width > self.budget:
                 raise torch.OutOfMemoryError
+            done.append((len(targets), window.width))
             return super().render(state, targets, window)
 
-    corners, engine = wall((2, 2), (17, 380)), on_cpu(Hungry())
+    corners, engine, done = wall((2, 2), (17, 380)), on_cpu(Hungry()), []
     assert np.array_equal(fill(corners, (3, 4), engine), fill(corners, (3, 4), on_cpu(Blur())))
-    assert (engine.tile, engine.batch) == (128, 2)
+    assert max(done) == (2, 128 + 2 * 8)
+    assert (engine.tile, engine.batch) == (512, 4), "the next scene starts afresh"
     engine.model.budget = 0
     with pytest.raises(LfsrError, match="--max-size"):
         fill(corners, (3, 4), engine)

@@ -7,7 +7,7 @@ from formats.samples import save_views, scene
 from PIL import Image
 
 from lfsr_cli import formats, read
-from lfsr_cli.commands.inputs import Display
+from lfsr_cli.commands.flags import Display
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 

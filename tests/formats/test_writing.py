@@ -201,7 +201,7 @@ def test_ctrl_c_or_a_full_disk_at_any_step_leaves_the_earlier_output(tmp_path, m
 
 
 def test_an_interrupted_bare_file_leaves_the_earlier_one(tmp_path):
-    def interrupt():
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     formats.write(OLD, tmp_path / "a.npy")
@@ -219,13 +219,13 @@ def test_a_file_that_appears_during_the_run_stays(tmp_path, monkeypatch, has_lin
     if not has_links:  # as on a memory card
         monkeypatch.setattr(Path, "hardlink_to", no_links)
     with pytest.raises(LfsrError, match=r"exists\. Add --overwrite"):
-        formats.write(NEW, tmp_path / "a.npy", progress=lambda: (tmp_path / "a.npy").write_text("mine"))
+        formats.write(NEW, tmp_path / "a.npy", progress=lambda *_: (tmp_path / "a.npy").write_text("mine"))
     formats.write(NEW, tmp_path / "b.npy")
     assert snapshot(tmp_path).keys() == {"a.npy", "b.npy"} and (tmp_path / "a.npy").read_text() == "mine"
 
 
 def test_a_second_run_into_the_same_folder_is_turned_away(tmp_path):
-    def second_run():
+    def second_run(*_):
         with pytest.raises(LfsrError, match="another lfsr is writing"):
             formats.write(OLD, tmp_path)
 

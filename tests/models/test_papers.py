@@ -7,10 +7,11 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from lfsr_cli import upscale
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.evaluation.rebuilding import model_psnr
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.measure import luma_psnr
 from lfsr_cli.models import grid_network
 from lfsr_cli.models.grid_network import CORNER_VIEWS, view_positions
 from lfsr_cli.models.interface import Model
@@ -20,7 +21,6 @@ from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.scenes import generate_light_field
-from lfsr_cli.synthesis import upscale
 from lfsr_cli.training.recipe import load_recipe
 
 PAPERS = ["qeg", "multirep"]
@@ -163,4 +163,4 @@ def scene() -> LightField:
 
 @pytest.mark.parametrize("architecture", PAPERS)
 def test_the_shipped_weights_beat_blending(architecture, scene):
-    assert luma_psnr(load_model(architecture), scene) > luma_psnr(load_model("blend"), scene) + 2
+    assert model_psnr(load_model(architecture), scene) > model_psnr(load_model("blend"), scene) + 2

@@ -18,8 +18,8 @@ def test_a_perfect_rig_is_exactly_square(grid):
     views = capture(grid)
     rig = calibrate(field_of(views))
     for place in np.ndindex(grid[0] - 1, grid[1] - 1):
-        assert rig.cell(*place).positions.tolist() == SQUARE
-        assert not rig.cell(*place).offsets.any()
+        assert rig.cell(*place).cameras.positions.tolist() == SQUARE
+        assert not rig.cell(*place).cameras.offsets.any()
     assert np.array_equal(rig.field.array(), views)
     assert (rig.resampled, rig.notes) == (False, ())
 

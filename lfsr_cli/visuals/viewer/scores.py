@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lfsr_cli.lightfield import Grid, LightField, Pixels
 from lfsr_cli.metrics import MAX_PSNR, view_psnr, without_border
 from lfsr_cli.ops.scaling import shrink, shrunk
-from lfsr_cli.synthesis.grids import spread
+from lfsr_cli.pipeline.grids import spread
 from lfsr_cli.visuals.pixels import error_limit, luma_error
 
 

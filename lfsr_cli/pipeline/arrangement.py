@@ -25,7 +25,14 @@ from lfsr_cli.formats.order import (
 )
 from lfsr_cli.lightfield import Grid, LightField, as_text
 from lfsr_cli.ops.scaling import shrink
+from lfsr_cli.progress import Note, ignore
+from lfsr_cli.rig import calibrate
+from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
+from lfsr_cli.rig.ordering import position_estimates
+from lfsr_cli.rig.overlap import unrelated_pair
+from lfsr_cli.rig.reconstruction import reconstruct
 from lfsr_cli.rig.stacks import stack_refusal
+from lfsr_cli.rig.views import SMALLEST_SIDE, GivenViews
 
 MOST_TRACKED = 100
 TRACKED_SIDE = 640
@@ -39,7 +46,7 @@ class Finding(NamedTuple):
     in_order: bool = True  # row by row, or in a serpentine
 
 
-class Cameras(NamedTuple):
+class Tracked(NamedTuple):
     """What tracked points say, if anything."""
 
     positions: NDArray[np.float64] | None = None  # (views, 2)
@@ -74,7 +81,7 @@ def noted(field: LightField, note: str) -> LightField:
 
 
 def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True) -> LightField:
-    """GivenViews that are only counted, less any that repeat a viewpoint."""
+    """Views that are only counted, less any that repeat a viewpoint."""
     row, names = stored.field, stored.counted
     small = shrink(row, TRACKED_SIDE)
     small = replace(small, view=lru_cache(MOST_TRACKED)(small.view))
@@ -92,24 +99,24 @@ def on_found_grid(stored: Stored, allow_unrelated: bool, may_repeat: bool = True
     if likely and row.ordered and likely.in_order and (likely.grid == stored.named_grid or is_sure(likely.grid)):
         return on_grid(stored, likely)
 
-    cameras = track(small) if count <= MOST_TRACKED else Cameras()
+    tracked = track(small) if count <= MOST_TRACKED else Tracked()
     subject = row.source or "the array"
     if stored.named_grid:
-        return on_grid(stored, cameras.finding or Finding(stored.named_grid))
-    if cameras.unrelated_pair and allow_unrelated:
+        return on_grid(stored, tracked.finding or Finding(stored.named_grid))
+    if tracked.unrelated_pair and allow_unrelated:
         return row.regridded(usual)
-    if cameras.unrelated_pair:
-        first, second = (names[view] for view in sorted(cameras.unrelated_pair))
+    if tracked.unrelated_pair:
+        first, second = (names[view] for view in sorted(tracked.unrelated_pair))
         raise LfsrError(
             f"{subject}: {first} and {second} do not seem to show the same scene. "
             "Keep only the views of one scene, or give --grid or --allow-unrelated."
         )
-    if may_repeat and count <= MOST_TRACKED and (repeats := repeated(small, cameras.positions)):
+    if may_repeat and count <= MOST_TRACKED and (repeats := repeated(small, tracked.positions)):
         return on_found_grid(without(stored, repeats), allow_unrelated, may_repeat=False)
-    if cameras.positions is not None and not cameras.finding and count > 2:
+    if tracked.positions is not None and not tracked.finding and count > 2:
         likely = None  # the pictures move, but on no grid, and their likeness follows the same moves
     # Pictures are seldom numbered out of order, so either witness for the order is believed first.
-    if findings := sorted(filter(None, (cameras.finding, likely)), key=lambda f: row.ordered and not f.in_order):
+    if findings := sorted(filter(None, (tracked.finding, likely)), key=lambda f: row.ordered and not f.in_order):
         return on_grid(stored, findings[0])
     raise LfsrError(
         f"{subject} holds {count} views, {names[0]} to {names[-1]}, that form no evident grid. "
@@ -142,23 +149,17 @@ def by_likeness(count: int, distance: Distance) -> Finding | None:
     return next((Finding((2, 2), corners[3] == 3) for corners in squares), None)
 
 
-def track(row: LightField) -> Cameras:
+def track(row: LightField) -> Tracked:
     """By the rig's own means, so that it will not come to another grid later."""
-    from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
-    from lfsr_cli.rig.ordering import position_estimates
-    from lfsr_cli.rig.overlap import unrelated_pair
-    from lfsr_cli.rig.reconstruction import reconstruct
-    from lfsr_cli.rig.views import SMALLEST_SIDE, GivenViews
-
     if min(row.size) < SMALLEST_SIDE:
-        return Cameras()
+        return Tracked()
     count = row.grid[1]
     views = GivenViews(replace(row.regridded(square(count) or row.grid), ordered=False), None)
     sfm, related = reconstruct(views)
     if sfm is None or len(related) < count or not np.isfinite(sfm.positions).all():
-        return Cameras(unrelated_pair=unrelated_pair(views.grey, views.field.grid, related))
+        return Tracked(unrelated_pair=unrelated_pair(views.grey, views.field.grid, related))
     if not (measures := position_estimates(views, sfm)):
-        return Cameras()
+        return Tracked()
     findings = []
     for positions, least_fit in measures:
         if (layout := arrange(positions, views.field.grid, ordered=False, least_fit=least_fit)) is None:
@@ -166,10 +167,10 @@ def track(row: LightField) -> Cameras:
         shape = layout.order.shape
         counted = next((grid for grid in (shape, shape[::-1]) if orientation_of(layout.order, grid)), None)
         if row.ordered and counted and layout.fit > (FAIR_FIT if min(shape) == 1 or count == 4 else GOOD_FIT):
-            return Cameras(positions, Finding(counted))
+            return Tracked(positions, Finding(counted))
         if not row.ordered or layout.fit > CLOSE_FIT:  # any pictures can be sorted into some grid
             findings.append(Finding(shape, in_order=False))
-    return Cameras(measures[0][0], next(iter(findings), None))
+    return Tracked(measures[0][0], next(iter(findings), None))
 
 
 def repeated(row: LightField, positions: NDArray[np.float64] | None) -> dict[int, int]:
@@ -212,11 +213,11 @@ def unfolded(mosaic: LightField) -> LightField:
     return mosaic
 
 
-def placed(field: LightField) -> LightField:
+def placed(field: LightField, note: Note = ignore) -> LightField:
     """Photos whose names give no places, where `upscale` would put them. No pixel changes."""
     if field.ordered:
         return field
-    from lfsr_cli.rig import calibrate
-
     rig = calibrate(field, allow_unrelated=True, ideal_lens=True, align=False)
+    for text in rig.notes:
+        note(text)
     return replace(rig.field, ordered=False, notes=(*field.notes, *rig.notes))

@@ -1,10 +1,12 @@
 """Which grids can be made from which. Each cell between neighbouring input views is cut into equal steps."""
 
+from itertools import product
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lfsr_cli.cameras import lattice
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.limits import MAX_VIEWS
 from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text
@@ -50,9 +52,14 @@ def spread(count: int, length: int) -> range:
     return range(0, length, (length - 1) // (count - 1) if count > 1 else length)
 
 
+def input_places(inputs: Grid, views: Grid) -> list[Grid]:
+    """Where evenly spread inputs stand among the views."""
+    return list(product(spread(inputs[0], views[0]), spread(inputs[1], views[1])))
+
+
 def viewpoints_of(grid: Grid) -> NDArray[np.float64]:
     """Every view's (y, x) from 0 to 1, row by row."""
-    return np.indices(grid).reshape(2, -1).T / np.maximum(np.array(grid) - 1, 1)
+    return lattice(grid).reshape(-1, 2) / np.maximum(np.array(grid) - 1, 1)
 
 
 def thinned(field: LightField, grid: Grid) -> LightField:

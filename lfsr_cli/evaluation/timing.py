@@ -1,7 +1,6 @@
 """How long a model takes, where the time goes, and the published recipe that it is compared with."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -12,17 +11,20 @@ import torch
 
 from lfsr_cli import formats
 from lfsr_cli.cameras import Cameras
-from lfsr_cli.lightfield import Grid, Size
-from lfsr_cli.measure.meters import PeakMemory, Stopwatch
+from lfsr_cli.evaluation.meters import PeakMemory, Stopwatch
+from lfsr_cli.lightfield import Grid, Size, copies_from
 from lfsr_cli.metrics import LUMA_SHARES
 from lfsr_cli.models.registry import build_model
 from lfsr_cli.ops.alpha import flattened
 from lfsr_cli.ops.tiling import cut_tiles
-from lfsr_cli.synthesis import grids
+from lfsr_cli.pipeline import grids
+from lfsr_cli.pipeline.engines import load_engine
+from lfsr_cli.pipeline.options import Options
+from lfsr_cli.pipeline.pipeline import build_pipeline
+from lfsr_cli.pipeline.reading import Source, as_field
+from lfsr_cli.pipeline.selection import all_views, corners_if_dense
+from lfsr_cli.progress import Progress, ignore
 from lfsr_cli.synthesis.device import upload
-from lfsr_cli.synthesis.engine import Engine
-from lfsr_cli.synthesis.pipeline import Progress, carry_out
-from lfsr_cli.synthesis.plan import Selection
 from lfsr_cli.synthesis.published import PublishedTiling
 
 STAGES = ("read", "rig", "match", "render", "colour", "write")
@@ -56,30 +58,30 @@ class Baseline:
     tiles_timed: int
 
 
-def time_model(
-    read: Callable[[], Selection], engine: Engine, repeats: int, grey: bool, progress: Progress
-) -> tuple[Workload, Timing]:
+def time_model(source: Source, options: Options, repeats: int, grey: bool) -> tuple[Workload, Timing]:
+    engine, progress = load_engine(options), options.progress
+    options = replace(options, model=engine, progress=ignore, note=ignore)
     stages, runs = Stopwatch(engine.device), Stopwatch(engine.device)
     with stages("read"):
-        selection = read()
+        selection = corners_if_dense(as_field(source, options), options)
         pixels = selection.inputs.array()
     if grey and pixels.shape[-1] >= 3:
         pixels = (flattened(pixels) @ np.array(LUMA_SHARES, np.float32)).astype(pixels.dtype)[..., None]
-    in_memory = replace(selection.inputs, channels=pixels.shape[-1], view=lambda row, column: pixels[row, column])
-    selection = Selection(in_memory, selection.views)
+    inputs = replace(selection.inputs, channels=pixels.shape[-1], view=copies_from(pixels))
+    options = replace(options, views=selection.views)
     with PeakMemory(engine.device) as peak:
         for run in range(1 + repeats):
             with runs(str(run)):
-                deque(carry_out(selection.plan(), engine).views, maxlen=0)
+                deque(build_pipeline(inputs, options, all_views).stream().views, maxlen=0)
             progress(run + 1, repeats + 2)
     with stages("rig"):
-        plan = selection.plan()
-    result = carry_out(plan, replace(engine, stage=stages)).collect()
+        pipeline = build_pipeline(inputs, replace(options, model=replace(engine, stage=stages)), all_views)
+    result = pipeline.stream().collect()
     with TemporaryDirectory() as folder, stages("write"):
         formats.write(result, Path(folder))
     _warm_up, *seconds = runs.seconds.values()
     by_stage = {name: stages.seconds[name] for name in STAGES}
-    workload = Workload(result.name, plan.input_grid, plan.grid, result.size, result.channels)
+    workload = Workload(result.name, pipeline.rig.given_grid, pipeline.grid, result.size, result.channels)
     return workload, Timing(median(seconds), min(seconds), max(seconds), by_stage, peak.mib, peak.gpu_mib)
 
 

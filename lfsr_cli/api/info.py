@@ -1,12 +1,15 @@
 """What was found in an input, as plain data."""
 
-from typing import Any
+from typing import Any, Unpack
 
-from lfsr_cli.formats.lit import lit_block
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.formats import lit_block
+from lfsr_cli.pipeline.options import Keywords, Options
+from lfsr_cli.pipeline.reading import Source, as_field
 
 
-def describe(field: LightField) -> dict[str, Any]:
+def info(field: Source, **keywords: Unpack[Keywords]) -> dict[str, Any]:
+    """A light field's layout, grid, size, depth and lit views."""
+    field = as_field(field, Options.of(keywords))
     return {
         "scene": field.name,
         "source": str(field.source),

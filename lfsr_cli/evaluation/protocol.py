@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, copies_from, dimensions
 from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, psnr, rgb_psnr, scored_luma, ssim
-from lfsr_cli.synthesis import grids
+from lfsr_cli.pipeline import grids
 
 SMALLEST_SIDE = 2 * (BORDER + SSIM_RADIUS) + 1
 
@@ -42,7 +42,7 @@ class Protocol:
     @property
     def places(self) -> list[Grid]:
         """Of the new views."""
-        given = set(product(*map(grids.spread, self.inputs, self.views)))
+        given = set(grids.input_places(self.inputs, self.views))
         return [place for place in product(range(self.views[0]), range(self.views[1])) if place not in given]
 
     def truth(self, field: LightField) -> LightField:
@@ -57,8 +57,8 @@ class Protocol:
                 f"{field.source or field.name} has views of {dimensions(field.size)}, and scoring drops a "
                 f"{BORDER} px border. Give views of at least {SMALLEST_SIDE} px a side."
             )
-        views = (block := field.central(self.views)).array()
-        return replace(block, view=lambda row, column: views[row, column])
+        block = field.central(self.views)
+        return replace(block, view=copies_from(block.array()))
 
     def score(self, result: LightField, truth: LightField) -> Score:
         by_view = np.full(self.views, np.nan)

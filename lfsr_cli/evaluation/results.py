@@ -12,14 +12,14 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from lfsr_cli import files
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.evaluation.datasets import Scene
+from lfsr_cli.evaluation.protocol import Protocol
 from lfsr_cli.formats.storage import contents, is_folder
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, dimensions, scene_name
-from lfsr_cli.measure.datasets import Scene
-from lfsr_cli.measure.protocol import Protocol
 from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, scored_luma, to_unit, view_psnr
 from lfsr_cli.ops.alpha import flattened
+from lfsr_cli.pipeline.reading import read
 from lfsr_cli.rig import ORIENTATIONS, Orientation
 
 CLEARLY_BETTER = 2.0  # dB
@@ -42,7 +42,7 @@ def find_result(results: Path, scene: Scene, only_scene: bool) -> Path:
 
 def read_result(path: Path, scene: LightField, truth: LightField, protocol: Protocol) -> LightField:
     """Another tool's views, ready to be scored against `truth`, the scene's central block."""
-    result = files.read(path, grid=truth.grid, order="stored")
+    result = read(path, grid=truth.grid, order="stored")
     if result.size != truth.size:
         raise LfsrError(
             f"{path} has views of {dimensions(result.size)}, but {truth.name} has {dimensions(truth.size)}. "
@@ -57,7 +57,7 @@ def with_luma_as_grey(result: LightField, truth: LightField) -> LightField:
     """Research code saves limited-range Y itself, and other tools save grey. The most faithful view tells which."""
     if result.channels > 1:
         return result
-    places = (0, 0), (truth.grid[0] // 2, truth.grid[1] // 2)
+    places = (0, 0), truth.centre
     pairs = [(result.view(*place), luma(truth.view(*place))) for place in places]
     if max(psnr(luma(view), real) for view, real in pairs) >= max(psnr(view[..., 0], real) for view, real in pairs):
         return result
@@ -69,7 +69,7 @@ def with_luma_as_grey(result: LightField, truth: LightField) -> LightField:
     return replace(result, dtype=np.dtype(np.float32), view=as_grey, notes=(*result.notes, note), profile=None)
 
 
-def corners_of(grid: Grid) -> list[Grid]:
+def corner_places(grid: Grid) -> list[Grid]:
     return sorted({*product((0, grid[0] - 1), (0, grid[1] - 1))})
 
 
@@ -81,7 +81,8 @@ def likeness(result: LightField, truth: LightField, places: list[Grid]) -> float
 
 def lined_up(result: LightField, scene: LightField, truth: LightField, protocol: Protocol) -> LightField:
     """A result whose views are numbered in another direction is turned. Any other misfit is an error."""
-    corners, inner = corners_of(truth.grid), protocol.places[1 :: max(1, len(protocol.places) // 5)] or protocol.places
+    corners = corner_places(truth.grid)
+    inner = protocol.places[1 :: max(1, len(protocol.places) // 5)] or protocol.places
     turns = [turn for turn in ORIENTATIONS.values() if turn.turn_grid(truth.grid) == truth.grid]
 
     def best_turn(places: list[Grid]) -> tuple[float, Orientation]:
@@ -144,9 +145,8 @@ def misfits(
 
 def other_blocks(result: LightField, scene: LightField) -> Iterator[tuple[LightField, str]]:
     """The scene's evenly spaced blocks of the result's grid that have the result's first view as a corner."""
-    places = list(product(*map(range, scene.grid)))
     first = scored_luma(result.view(0, 0))
-    nearest = max(places, key=lambda place: psnr(first, scored_luma(scene.view(*place))))
+    nearest = max(scene.places, key=lambda place: psnr(first, scored_luma(scene.view(*place))))
     for step in range(1, max(scene.grid)):
         spans = [step * (count - 1) for count in result.grid]
         for top, left in sorted({*product(*((at, at - span) for at, span in zip(nearest, spans, strict=True)))}):

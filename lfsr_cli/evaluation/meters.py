@@ -1,4 +1,4 @@
-"""Clocks and memory gauges that are right on a GPU too."""
+"""Clocks and memory meters that are right on a GPU too."""
 
 import gc
 import platform

@@ -1,6 +1,6 @@
 """Finding the scenes to score."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +14,17 @@ class Scene(NamedTuple):
     dataset: str | None = None  # the folder of scenes that it was found in
 
 
-def find_scenes(
-    paths: list[Path], layout: str | None = None, on_ignored: Callable[[str], object] = lambda entry: None
-) -> list[Scene]:
-    """Each path is one scene, or a dataset: a folder of them. Namesakes are told apart by their paths."""
+def find_scenes(paths: Sequence[Path], layout: str | None = None) -> tuple[list[Scene], list[str]]:
+    """The scenes, and what was ignored. Each path is one scene, or a dataset: a folder of them.
+
+    Namesakes are told apart by their paths.
+    """
     paths = list({path.resolve(): path for path in paths}.values())
     names = [scene_name(path) for path in paths]
-    scenes = []
+    scenes, ignored = [], []
     for path, name in zip(paths, names, strict=True):
         label = name if names.count(name) == 1 else path.as_posix()
         batch = formats.find_batch(path, layout=layout)
         scenes += [Scene(*member, label) for member in batch.scenes.items()] or [Scene(label, path)]
-        for entry in batch.ignored:
-            on_ignored(f"{label}/{entry}")
-    return scenes
+        ignored += [f"{label}/{entry}" for entry in batch.ignored]
+    return scenes, ignored

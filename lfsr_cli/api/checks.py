@@ -6,7 +6,9 @@ from pathlib import Path
 from lfsr_cli import formats
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, dimensions
-from lfsr_cli.synthesis.grids import default_grid
+from lfsr_cli.pipeline.grids import default_grid
+from lfsr_cli.pipeline.options import Options
+from lfsr_cli.pipeline.reading import Source, as_field
 
 
 def destination(out: Path | str, suffixes: Sequence[str], overwrite: bool, *inputs: LightField | None) -> Path:
@@ -23,6 +25,11 @@ def destination(out: Path | str, suffixes: Sequence[str], overwrite: bool, *inpu
 def check_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise LfsrError(f"{name} {value} is out of range. Choose a value from {low} to {high}.")
+
+
+def as_reference(reference: Source | None, options: Options) -> LightField | None:
+    """The true light field. What the user states of the input's layout does not hold for it."""
+    return None if reference is None else as_field(reference, Options(note=options.note))
 
 
 def matching_views(reference: LightField, field: LightField, grid: Grid) -> LightField:

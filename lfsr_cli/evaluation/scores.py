@@ -1,0 +1,43 @@
+"""The table of scores: a row for each scene and model, and their means."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from lfsr_cli.visuals.tables import COLUMNS
+
+Row = dict[str, Any]  # scene, dataset, model and each of COLUMNS
+
+
+@dataclass(frozen=True)
+class Scores:
+    protocol: str
+    results: list[Row]
+    failed: list[str]  # the scenes that could not be scored
+    ignored: list[str]  # what lay among the scenes, and was none
+
+    @property
+    def means(self) -> list[Row]:
+        """One row for each dataset and model. Scenes that were named one by one form a dataset of their own."""
+        groups = defaultdict(list)
+        for row in self.results:
+            groups[row["dataset"], row["model"]].append(row)
+
+        def mean(rows: list[Row], key: str) -> float | None:
+            return None if any(row[key] is None for row in rows) else fmean(row[key] for row in rows)
+
+        return [
+            {"dataset": dataset, "model": model, "scenes": len(rows), **{key: mean(rows, key) for key in COLUMNS}}
+            for (dataset, model), rows in groups.items()
+        ]
+
+    def labelled(self) -> tuple[list[Row], list[Row]]:
+        """The results, and the means of several scenes, each with its dataset in its scene's name."""
+        several = [row for row in self.means if row["scenes"] > 1]
+        results = [row | {"scene": label(row["dataset"], row["scene"])} for row in self.results]
+        return results, [row | {"scene": label(row["dataset"], f"mean of {row['scenes']}")} for row in several]
+
+
+def label(dataset: str | None, scene: str) -> str:
+    return f"{dataset}/{scene}" if dataset else scene
