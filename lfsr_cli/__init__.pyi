@@ -14,6 +14,7 @@ from .api.upscale import upscale as upscale
 from .api.view import view as view
 from .errors import LfsrError as LfsrError
 from .lightfield import LightField as LightField
+from .models.plain import PlainNetwork as PlainNetwork
 from .pipeline.options import Options as Options
 from .pipeline.reading import read as read
 from .synthesis import Engine as Engine

@@ -18,6 +18,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import save_file
 from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.migrations import upgraded
+from lfsr_cli.models.plain import class_name
 
 FORMAT_VERSION = 3
 ALLOCATORS = {torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn}
@@ -126,7 +127,7 @@ class SizeGuard(TorchFunctionMode):
 
 def check_fit(model: Model, tensors: Mapping[str, Tensor], source: Path) -> None:
     """Refuse tensors that are not exactly the model's, or not finite."""
-    expected, name = model.state_dict(), type(model).__name__
+    expected, name = model.state_dict(), class_name(model)
     for problem, keys in ("lacks", expected.keys() - tensors), ("has the unknown", tensors.keys() - expected):
         if keys:
             others = f" and {len(keys) - 1} more" if len(keys) > 1 else ""

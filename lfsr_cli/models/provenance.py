@@ -1,6 +1,7 @@
 """What a checkpoint's metadata says of its training, in words."""
 
 from lfsr_cli.models.interface import Model, Provenance
+from lfsr_cli.models.plain import class_name
 
 BETTER_WEIGHTS = {
     "qeg": "Bring the authors' with `lfsr weights import`, or run `lfsr train qeg-real` on a GPU.",
@@ -52,7 +53,7 @@ def caveat(architecture: str, provenance: Provenance) -> str | None:
 
 def notice(model: Model) -> str | None:
     """One line for whoever runs weights that are weak or missing."""
-    provenance, name = model.provenance, type(model).__name__
+    provenance, name = model.provenance, class_name(model)
     if not provenance.training and list(model.parameters()):
         return f"{name} is untrained. Give its checkpoint as --model package.module:factory@FILE."
     if not (advice := caveat(name.lower(), provenance)):

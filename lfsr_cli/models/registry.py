@@ -1,19 +1,23 @@
 """From a name, a checkpoint or a researcher's factory to a model that is ready to run."""
 
+import ast
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, SizeGuard, check_fit
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.names import ARCHITECTURES, BASELINES, FACTORY, checkpoint_path
+from lfsr_cli.models.plain import PlainNetwork
 from lfsr_cli.models.precision import use_channels_last
+from lfsr_cli.models.state_dicts import read_weights
 
 
 def construct(name: str, table: Mapping[str, str], /, *arguments: Any, **settings: Any) -> Any:
@@ -39,12 +43,51 @@ def construct(name: str, table: Mapping[str, str], /, *arguments: Any, **setting
 
 
 def build_model(architecture: str, **settings: Any) -> Model:
-    """A model with fresh weights."""
-    model = construct(architecture, ARCHITECTURES, **settings)
-    if not isinstance(model, Model):
-        raise LfsrError(f"{architecture} gave a {type(model).__name__}. Return an lfsr_cli.models.interface.Model.")
-    use_channels_last(model)
-    return model
+    """A model with fresh weights. A factory may give a plain `nn.Module`, if its name goes on to give the layout."""
+    custom = FACTORY.fullmatch(architecture)
+    if custom and custom["file"]:
+        raise LfsrError(f"{architecture} names weights as well as a network. Give those as --start-from.")
+    arguments, keywords = _literals(custom["arguments"] or "()") if custom else ([], {})
+    model = construct(custom["factory"] if custom else architecture, ARCHITECTURES, *arguments, **keywords | settings)
+    if isinstance(model, Model) and not (custom and custom["packing"]):
+        use_channels_last(model)
+        return model
+    if isinstance(model, Model) or not isinstance(model, nn.Module):
+        raise LfsrError(
+            f"{architecture} gave a {type(model).__name__}. Return a plain nn.Module and give its layout, "
+            "or an lfsr_cli.models.interface.Model and give none."
+        )
+    assert custom, "every architecture of the table is a Model"
+    wrapped = _wrapped(model, custom["factory"], custom["packing"])
+    wrapped.settings = settings
+    return wrapped
+
+
+def _literals(arguments: str) -> tuple[list[Any], dict[str, Any]]:
+    """Such as "(2, 7, width=64)". They are read, not run: they may come from a checkpoint."""
+    try:
+        call: Any = ast.parse(f"factory{arguments}", mode="eval").body
+        return [*map(ast.literal_eval, call.args)], {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+    except (SyntaxError, ValueError, AttributeError) as error:
+        raise LfsrError(
+            f"the arguments {arguments} are not plain values. Give numbers, or text in quotes; "
+            "for anything else, name a function that builds the network."
+        ) from error
+
+
+def _wrapped(network: nn.Module, name: str, packing: str) -> PlainNetwork:
+    """`packing` is such as ",layout=mosaic,views=7x7"."""
+    pairs = re.findall(r"(\w+)=([\w-]+)", packing)
+    keywords: dict[str, Any] = {key: int(text) if re.fullmatch(r"-?[0-9]+", text) else text for key, text in pairs}
+    if "layout" not in keywords:
+        raise LfsrError(
+            f"{name} is a plain nn.Module, so say how its tensors hold the views: "
+            "add ,layout=mosaic or ,layout=macpi or ,layout=stack before any @FILE."
+        )
+    known = list(inspect.signature(PlainNetwork).parameters)[1:]
+    if unknown := keywords.keys() - known:
+        raise LfsrError(f"{min(unknown)}= is none of {', '.join(known)}. Put arguments of {name} in brackets after it.")
+    return PlainNetwork(network, **keywords)
 
 
 def build_stored_model(
@@ -62,25 +105,35 @@ def load_model(name: str | Path, **overrides: Any) -> Model:
         return build_model(name, **overrides).eval()
     path, custom = checkpoint_path(name), FACTORY.fullmatch(name)
     if custom:
-        return _restore(path, custom["factory"], overrides) if custom["file"] else build_model(name, **overrides).eval()
+        return _restore_custom(path, custom, overrides) if custom["file"] else build_model(name, **overrides).eval()
     if not path.exists() and path.suffix != ".safetensors":
         raise LfsrError(
             f"there is no model or file called {name}. "
             f"Choose {', '.join(ARCHITECTURES)}, a checkpoint or package.module:factory."
         )
-    return _restore(path, None, overrides)
-
-
-def _restore(path: Path, factory: str | None, overrides: Mapping[str, Any]) -> Model:
     checkpoint = Checkpoint.read(path)
     # A file is data: only the user may name code to be imported and called.
-    if factory is None and checkpoint.architecture not in ARCHITECTURES:
+    if checkpoint.architecture not in ARCHITECTURES:
         raise LfsrError(
             f"{path} needs the code {checkpoint.architecture!r}, which a file may not start by itself. "
             f"If you trust that code, give --model package.module:factory@{path}."
         )
-    settings = {**checkpoint.settings, **overrides}
-    model = build_stored_model(factory or checkpoint.architecture, settings, checkpoint.tensors, path)
+    return _restore(path, checkpoint, checkpoint.architecture, overrides)
+
+
+def _restore_custom(path: Path, named: re.Match[str], overrides: Mapping[str, Any]) -> Model:
+    """The code is what the user names. A checkpoint supplies the arguments and packing that the name leaves out."""
+    checkpoint = read_weights(path)
+    stored = FACTORY.fullmatch(checkpoint.architecture) or named
+    arguments = named["arguments"] or stored["arguments"] or ""
+    model = _restore(path, checkpoint, named["factory"] + arguments + stored["packing"] + named["packing"], overrides)
+    if isinstance(model, PlainNetwork) and "layout=" in named["packing"]:
+        model.check_layout()
+    return model
+
+
+def _restore(path: Path, checkpoint: Checkpoint, architecture: str, overrides: Mapping[str, Any]) -> Model:
+    model = build_stored_model(architecture, {**checkpoint.settings, **overrides}, checkpoint.tensors, path)
     check_fit(model, checkpoint.tensors, path)
     model.load_state_dict(checkpoint.tensors)
     model.provenance = checkpoint.provenance

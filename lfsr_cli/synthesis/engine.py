@@ -8,9 +8,10 @@ from typing import Any
 
 import torch
 
-from lfsr_cli.errors import LfsrError
+from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.lightfield import Grid, Size, as_text
 from lfsr_cli.models.interface import Model
+from lfsr_cli.models.plain import PlainNetwork, class_name
 from lfsr_cli.models.precision import compute_type
 from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
@@ -53,7 +54,9 @@ class Engine:
     ) -> "Engine":
         """`model` is whatever `--model` takes, or a `Model`, which is moved to the device and set to evaluate."""
         device = pick_device(device)
-        name = type(model).__name__.lower() if isinstance(model, Model) else str(model)
+        if isinstance(model, torch.nn.Module) and not isinstance(model, Model):
+            raise UsageError("a plain nn.Module needs its tensor layout. Give lfsr.PlainNetwork(module, layout).")
+        name = class_name(model).lower() if isinstance(model, Model) else str(model)
         if not isinstance(model, Model):
             model = load_model(name)
             if quality and has_qualities(model):
@@ -69,7 +72,8 @@ class Engine:
             raise LfsrError(f"there is no chroma way '{chroma}'. Choose {' or '.join(CHROMA_WAYS)}.")
         if chroma == "warped" and not model.has_geometry:
             raise LfsrError(f"{name} finds no flows for chroma to follow. Use --chroma bicubic, or --model sweep.")
-        if precision == "auto" and not list(model.parameters()):  # a baseline has no convolution to speed up
+        # A baseline has no convolution to speed up, and a plain network was not written to keep its sums in float32.
+        if precision == "auto" and (isinstance(model, PlainNetwork) or not list(model.parameters())):
             precision = "float32"
         precision = str(compute_type(device, precision)).removeprefix("torch.")
         batch = max(model.batch, GPU_BATCH if device.type == "cuda" else 1)

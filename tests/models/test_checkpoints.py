@@ -108,7 +108,7 @@ def test_other_safetensors_files_are_refused(lfsr, tmp_path, metadata, cause):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("qge", "sweep, qeg"), ("gone.safetensors", "not a file"), ("gone:Net", "PYTHONPATH"), ("torch.nn:ReLU", "Model")],
+    [("qge", "sweep, qeg"), ("gone.safetensors", "not a file"), ("gone:Net", "PYTHONPATH"), ("torch.nn:ReLU", "macpi")],
 )
 def test_a_wrong_name_says_what_to_try(name, cause):
     with pytest.raises(LfsrError, match=cause):
