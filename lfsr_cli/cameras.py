@@ -8,8 +8,7 @@ so larger is nearer. A cell's four corners come in the order top-left, top-right
 """
 
 from collections.abc import Callable, Sequence
-from itertools import product
-from math import ceil, floor
+from math import floor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,10 +83,10 @@ class Cameras(NamedTuple):
         off_axis = 2 * targets - 1
         return self.aberration * off_axis * ((off_axis**2).sum(-1)[..., None] - 2)
 
-    def interpolated(self, grid: Grid) -> "Cameras":
-        """Those of a finer grid with the same corners."""
+    def interpolated(self, grid: Grid, margin: int = 0) -> "Cameras":
+        """Those of a finer grid, which has `margin` rings of views outside these."""
         down, across = (
-            np.maximum(0, 1 - np.abs(np.linspace(0, given - 1, count)[:, None] - np.arange(given)))
+            np.array([line_shares(at * (given - 1), given) for at in line_viewpoints(count, margin)])
             for given, count in zip(self.positions.shape[:2], grid, strict=True)
         )
         return self.map(lambda values: np.einsum("ri,cj,ijp->rcp", down, across, values, optimize=True))
@@ -103,7 +102,25 @@ def lattice(grid: Grid) -> NDArray[np.float64]:
     return np.moveaxis(np.indices(grid, float), 0, -1)
 
 
-def views_around(point: NDArray[np.float64]) -> tuple[list[Grid], NDArray[np.float64]]:
-    """The places of the up to four views around a point, which is in steps between them, and their bilinear shares."""
-    places: list[Any] = list(set(product(*((floor(at), ceil(at)) for at in point.tolist()))))
-    return places, np.prod(1 - np.abs(point - places), 1)
+def line_viewpoints(count: int, margin: int = 0) -> NDArray[np.float64]:
+    """Evenly spaced views along an axis: from 0 to 1 across the inputs, and `margin` more past each end."""
+    return (np.arange(count) - margin) / (count - 1 - 2 * margin) if count > 1 else np.zeros(1)
+
+
+def views_around(point: NDArray[np.float64], grid: Grid) -> tuple[list[Grid], NDArray[np.float64]]:
+    """The places of the up to four views around a point, which is in steps between them, and their bilinear shares.
+
+    Outside the grid they are those of the nearest cell, and some shares are negative.
+    """
+    down, across = (line_shares(at, side) for at, side in zip(point.tolist(), grid, strict=True))
+    shares = np.outer(down, across)
+    return [(row, column) for row, column in np.argwhere(shares).tolist()], shares[shares != 0]
+
+
+def line_shares(at: float, count: int) -> NDArray[np.float64]:
+    """The share that each of `count` views in a line has in a point, between them or beyond their ends."""
+    if count == 1:
+        return np.ones(1)
+    shares, before = np.zeros(count), min(max(floor(at), 0), count - 2)
+    shares[before : before + 2] = before + 1 - at, at - before
+    return shares

@@ -42,6 +42,10 @@ def as_text(grid: Grid) -> str:
     return "{}×{}".format(*grid)
 
 
+def as_task(views: Grid, margin: int) -> str:
+    return as_text(views) + f" with a margin of {margin}" * bool(margin)
+
+
 def dimensions(size: Size) -> str:
     """Width×height, as image viewers give it."""
     return as_text(size[::-1])

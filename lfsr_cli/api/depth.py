@@ -79,5 +79,6 @@ def _disparity_among(pipeline: Pipeline, rows: list[int], columns: list[int]) ->
     axis, indices = (1, columns) if len(columns) > 1 else (0, rows)
     # The model measures across a cell's longer side, and the result is across a step of the columns.
     cell_width = np.diff(part.cell(0, 0).cameras.positions.reshape(2, 2, 2)[..., axis], axis=axis).mean()
-    steps = (indices[1] - indices[0]) * (pipeline.upright_grid[axis] - 1) / (rig.field.grid[axis] - 1)
+    spanned = pipeline.upright_grid[axis] - 2 * pipeline.options.margin - 1
+    steps = (indices[1] - indices[0]) * spanned / (rig.field.grid[axis] - 1)
     return disparity_map(part, (0.5, 0.5), pipeline.engine) * float(cell_width / steps)

@@ -49,7 +49,7 @@ def evaluate(
     options = Options.of(keywords, views)
     if protocol not in PROTOCOLS:
         raise UsageError(f"there is no protocol '{protocol}'. Choose {' or '.join(PROTOCOLS)}.")
-    rules = Protocol(options.views or PAPERS_GRID, to_grid(inputs), protocol == "published")
+    rules = Protocol(options.views or PAPERS_GRID, to_grid(inputs), protocol == "published", options.margin)
     if rules.published and options.orientation != "auto":
         raise UsageError("the published protocol takes the views as stored, so leave out --orientation.")
     sources, folders = ([Path(path).expanduser() for path in each] for each in (paths, results))
@@ -59,7 +59,7 @@ def evaluate(
     options = replace(options, published_recipe=options.published_recipe or rules.published)
     methods = for_each_model(models, options) if models or results else [with_engine(options)]
     for method in methods:
-        load_engine(method).check_fills(rules.inputs, rules.views)
+        load_engine(method).check_fills(rules.inputs, rules.views, rules.margin)
     figures = Report(report, inputs=[*sources, *folders], overwrite=options.overwrite) if report else None
 
     def candidates(scene: Scene, field: LightField, truth: LightField) -> Iterator[Candidate]:

@@ -9,7 +9,7 @@ from lfsr_cli.api.convert import quilt_for
 from lfsr_cli.formats.batch import Stamp
 from lfsr_cli.formats.quilt import display_named
 from lfsr_cli.lightfield import GridLike, LightField, ViewStream, as_flag, as_text
-from lfsr_cli.pipeline.grids import doubled
+from lfsr_cli.pipeline.grids import doubled, widened
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.pipeline import Pipeline, build_pipeline, display_pipeline
 from lfsr_cli.pipeline.reading import Source, as_field, source_path
@@ -76,11 +76,12 @@ def _written(pipeline: Pipeline, made: ViewStream, out: Path, stamp: Stamp | Non
 def _surprises(field: LightField, pipeline: Pipeline, record: dict[str, Any]) -> list[str]:
     """What the user may not expect of the views that were used."""
     if block := pipeline.selection.rebuilt:
-        score = record.get("psnr")
+        score, margin = record.get("psnr"), pipeline.options.margin
+        inputs, more = ("its inner corners", widened(block, margin)) if margin else ("the corners", doubled(block))
         return [
-            f"{field.name} is already dense, so its central {as_text(block)} was rebuilt from the corners alone"
+            f"{field.name} is already dense, so its central {as_text(block)} was rebuilt from {inputs} alone"
             + (f": {score:.2f} dB Y PSNR against the real views." if score else "."),
-            f"To keep all those views and add more, use --crop {as_flag(block)} --views {as_flag(doubled(block))}.",
+            f"To keep all those views and add more, use --crop {as_flag(block)} --views {as_flag(more)}.",
         ]
     notes, used = [], pipeline.selection.inputs.grid
     if used != field.grid and not pipeline.options.crop:

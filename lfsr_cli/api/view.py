@@ -39,7 +39,7 @@ def view(
     if reference:  # as eval scores them: at full size, never aligned, and not yet rounded
         if inputs.grid == grid and max(grid) > 2:
             inputs = _as_eval_reads(inputs, reference, options.note)
-        pipeline = build_pipeline(inputs, replace(options, max_size=None, align=False), all_views)
+        pipeline = build_pipeline(inputs, replace(options, margin=0, max_size=None, align=False), all_views)
         truth = pipeline.rig.orientation.to_upright(matching_views(reference, pipeline.rig.field, pipeline.grid))
         dense = pipeline.dense_rig(exact=True)
         dense, comparison = dense.shrunk(side), compare(dense.field, truth, side, pipeline.rig.field.grid)

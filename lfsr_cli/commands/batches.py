@@ -23,9 +23,8 @@ def recorded(options: Options, names: Sequence[str]) -> dict[str, Any]:
     settings = {name: getattr(options, name) for name in names if name not in ("device", "overwrite")}
     if options.to == "quilt":
         settings["display"] = options.display or DEFAULT_DISPLAY
-    if not options.ideal_lens:  # the first manifests lack it
-        settings.pop("ideal_lens", None)
-    return settings
+    # The first manifests lack these two.
+    return {name: value for name, value in settings.items() if value or name not in ("ideal_lens", "margin")}
 
 
 def for_each_scene(

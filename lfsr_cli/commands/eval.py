@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PUBLISHED = "Published protocol: stored orientation, 128 px tiles in float32, and SSIM inflated by a data range of 2."
 
 
-@with_options(*ENGINE, "orientation", "ideal_lens", *READING, "overwrite")
+@with_options("margin", *ENGINE, "orientation", "ideal_lens", *READING, "overwrite")
 def eval(
     options: Options,
     paths: Annotated[list[Path], typer.Argument(metavar="SCENE", help="Dense light fields, or folders of them.")],

@@ -55,6 +55,10 @@ FLAGS: dict[str, Any] = {
         str | None,
         Option(metavar="RxC", help="The grid to make. Unless given, the smallest of 7 or more that holds the input."),
     ],
+    "margin": Annotated[
+        int,
+        Option(min=0, metavar="N", help="Put N rings of views outside the inputs. They count within --views."),
+    ],
     "orientation": Annotated[
         str,
         Option(

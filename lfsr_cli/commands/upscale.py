@@ -15,7 +15,8 @@ from lfsr_cli.models.names import weights_digest
 from lfsr_cli.pipeline.engines import with_engine
 from lfsr_cli.pipeline.options import Options
 
-NAMES = "views", "model", *ENGINE, *READING, "crop", *RIG, "ideal_lens", "to", "display", "focus", "overwrite"
+WRITING = "to", "display", "focus", "overwrite"
+NAMES = "views", "margin", "model", *ENGINE, *READING, "crop", *RIG, "ideal_lens", *WRITING
 
 
 @with_options(*NAMES)

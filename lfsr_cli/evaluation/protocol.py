@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Grid, LightField, as_flag, as_text, copies_from, dimensions
+from lfsr_cli.lightfield import Grid, LightField, as_flag, as_task, as_text, copies_from, dimensions
 from lfsr_cli.metrics import BORDER, SSIM_RADIUS, Plane, psnr, rgb_psnr, scored_luma, ssim
 from lfsr_cli.pipeline import grids
 
@@ -31,18 +31,19 @@ class Protocol:
     views: Grid = grids.PAPERS_GRID  # the central block that is rebuilt
     inputs: Grid = (2, 2)  # the evenly spread views of it that are given
     published: bool = False  # the stored orientation, a perfect square, and SSIM over a data range of 2
+    margin: int = 0  # rings of the views that lie outside the inputs
 
     def __post_init__(self) -> None:
-        if self.inputs in (self.views, (1, 1)) or not grids.holds(self.views, self.inputs):
+        if self.inputs in (self.views, (1, 1)) or not grids.holds(self.views, self.inputs, self.margin):
             raise LfsrError(
-                f"{as_text(self.inputs)} evenly spread views do not rebuild {as_text(self.views)}. "
+                f"{as_text(self.inputs)} evenly spread views do not rebuild {as_task(self.views, self.margin)}. "
                 "Try --inputs 2x2 or 3x3 with --views 7x7, or --inputs 1x2 with --views 1x7."
             )
 
     @property
     def places(self) -> list[Grid]:
         """Of the new views."""
-        given = set(grids.input_places(self.inputs, self.views))
+        given = set(grids.input_places(self.inputs, self.views, self.margin))
         return [place for place in product(range(self.views[0]), range(self.views[1])) if place not in given]
 
     def truth(self, field: LightField) -> LightField:

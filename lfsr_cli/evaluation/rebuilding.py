@@ -19,8 +19,9 @@ def protocol_pipeline(truth: LightField, protocol: Protocol, options: Options) -
     """The rig is found from the protocol's inputs alone, as it is for a user who has no others."""
     # New views are compared with the real ones, so none may be scaled, warped or cropped.
     options = replace(options, views=protocol.views, max_size=None, align=False, allow_unrelated=True, note=ignore)
+    options = replace(options, margin=protocol.margin)
     find_rig = (lambda inputs, _: Rig.ideal(inputs)) if protocol.published else calibrated_rig
-    return build_pipeline(grids.thinned(truth, protocol.inputs), options, all_views, find_rig)
+    return build_pipeline(grids.thinned(truth, protocol.inputs, protocol.margin), options, all_views, find_rig)
 
 
 def rebuild(truth: LightField, protocol: Protocol, options: Options) -> LightField:

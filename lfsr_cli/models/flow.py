@@ -12,6 +12,8 @@ from lfsr_cli.ops.optical_flow import optical_flow
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.ops.warp import parallax_grid, warp_and_blend
 
+MORE_LOOKUPS_OUTSIDE = 3  # there the corners all lie on one side, so the errors of their blend do not cancel
+
 
 class FlowCell(NamedTuple):
     corners: Tensor  # (4, H, W)
@@ -41,23 +43,37 @@ def grids_towards_corners(state: FlowCell, disparity: Tensor, targets: Tensor, w
     return parallax_grid(disparity[:, None], steps, offsets, window, (height, width))
 
 
+def blend_weights(targets: Tensor) -> Tensor:
+    """Targets (T, 2) -> (T, 4, 1, 1). Outside the cell they are its nearest point's: negative ones amplify errors."""
+    return corner_weights(targets.clamp(0, 1))[..., None, None]
+
+
+def looked_up(state: FlowCell, guess: Tensor, targets: Tensor, window: Window) -> Tensor:
+    """The corners' disparity where a guess (T, h, w) at the targets' points to."""
+    grids = grids_towards_corners(state, guess, targets, window)
+    return warp_and_blend(state.disparity[:, None], grids, blend_weights(targets), "bilinear")[:, 0]
+
+
 class Flow(Model):
     has_geometry = True
+    extrapolates = True
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> FlowCell:
         return FlowCell(corners, corner_disparities(corners, cameras), cameras)
 
     def render(self, state: FlowCell, targets: Tensor, window: Window) -> Rendering:
-        weights = corner_weights(targets)[..., None, None].expand(-1, -1, window.height, window.width)
+        weights = blend_weights(targets).expand(-1, -1, window.height, window.width)
         grids = grids_towards_corners(state, self.disparity_in(state, targets, window), targets, window)
         return Rendering(warp_and_blend(state.corners[:, None], grids, weights, "bicubic")[:, 0], grids, weights)
 
     def disparity_in(self, state: FlowCell, targets: Tensor, window: Window) -> Tensor:
         """A window of the targets' disparity (T, h, w): the corners' blend, looked up once more where it points."""
-        weights = corner_weights(targets)[..., None, None]
-        guess = (weights * window.crop(state.disparity)).sum(1)
-        grids = grids_towards_corners(state, guess, targets, window)
-        return warp_and_blend(state.disparity[:, None], grids, weights, "bilinear")[:, 0]
+        guess = (blend_weights(targets) * window.crop(state.disparity)).sum(1)
+        disparity = looked_up(state, guess, targets, window)
+        outside = (targets != targets.clamp(0, 1)).any(1)
+        for _ in range(MORE_LOOKUPS_OUTSIDE if outside.any() else 0):
+            disparity[outside] = looked_up(state, disparity[outside], targets[outside], window)
+        return disparity
 
     def disparity_at(self, state: FlowCell, targets: Tensor) -> Tensor:
         """Targets (T, 2) -> their disparity (T, H, W)."""

@@ -48,6 +48,7 @@ class Model(nn.Module, ABC):
     batch = 1  # targets worth rendering in one call on a CPU
     grid: tuple[int, int] | None = None  # the only grid that a cell can be filled to, if there is one
     has_geometry = False
+    extrapolates = False  # whether it takes targets outside the unit square
     chroma_sampling = "bicubic"  # or "bilinear", where chroma follows that geometry
 
     def __init__(self, **settings: Any) -> None:

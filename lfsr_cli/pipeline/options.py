@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -30,6 +31,7 @@ class Options:
     # Which views go in, and which come out.
     crop: Grid | None = None
     views: Grid | None = None
+    margin: int = 0  # rings of those views that lie outside the inputs
     # The rig, as `calibrate` has them.
     orientation: str = "auto"
     max_size: int | None = None
@@ -60,6 +62,9 @@ class Options:
                 object.__setattr__(self, name, to_grid(value))
         if self.views:
             check_grid(self.views, "--views")
+        if not isinstance(self.margin, Integral) or self.margin < 0:
+            raise UsageError(f"--margin is {self.margin!r}. Give a whole number of views, such as 1.")
+        object.__setattr__(self, "margin", int(self.margin))
         if self.to == "quilt" and self.views:
             raise UsageError("a quilt has the views that its --display needs, so leave out --views.")
         if self.to != "quilt" and (self.display or self.focus is not None):
@@ -83,6 +88,7 @@ class Keywords(TypedDict, total=False):
     order: str | None
     allow_unrelated: bool
     crop: GridLike | None
+    margin: int
     orientation: str
     max_size: int | None
     ideal_lens: bool

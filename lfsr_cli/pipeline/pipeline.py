@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.formats import check_grid
 from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, ViewStream, as_text
 from lfsr_cli.metrics import view_psnr
 from lfsr_cli.pipeline import grids
@@ -42,15 +43,16 @@ def build_pipeline(
 ) -> "Pipeline":
     """Read a light field, choose its inputs, find their rig and, if any view will be new, load the model."""
     selection = select(as_field(source, options), options)
-    inputs = selection.inputs
-    if inputs.grid == (selection.views or grids.default_grid(inputs.grid)):
+    inputs, margin = selection.inputs, options.margin
+    if inputs.grid == (selection.views or grids.default_grid(inputs.grid, margin)):
         rig = find_rig(inputs, options)
     else:
         with ThreadPoolExecutor(1) as pool:  # the views decode, and their rig is found, while torch imports
             finding = pool.submit(find_rig, inputs, options)
             options, rig = with_engine(options), finding.result()
-    grid = selection.views or grids.default_grid(rig.given_grid)  # unordered photos have no grid until now
-    grids.check_holds(grid, rig.given_grid, inputs.name)
+    grid = selection.views or grids.default_grid(rig.given_grid, margin)  # unordered photos have no grid until now
+    check_grid(grid, f"--margin {margin}")
+    grids.check_holds(grid, rig.given_grid, inputs.name, margin)
     for text in rig.notes:
         options.note(text)
     return Pipeline(options, selection, rig, grid)
@@ -93,21 +95,26 @@ class Pipeline:
 
     def stream(self, *, exact: bool = False) -> ViewStream:
         """The whole grid, in the user's order."""
-        self.engine.check_fills(self.rig.given_grid, self.grid)
-        upright, originals = self.upright_grid, grids.input_places(self.rig.given_grid, self.grid)
+        margin = self.options.margin
+        self.engine.check_fills(self.rig.given_grid, self.grid, margin)
+        upright, originals = self.upright_grid, grids.input_places(self.rig.given_grid, self.grid, margin)
         places = [self.rig.orientation.given_place(row, column, upright) for row, column in np.ndindex(upright)]
-        made = self._stream(self.grid, places, grids.viewpoints_of(upright), exact)
+        made = self._stream(self.grid, places, grids.viewpoints_of(upright, margin), exact)
         made = replace(made, record=made.record | {"originals": [list(place) for place in originals]})
         truth = self.selection.truth
         return made if truth is None or self.rig.resampled else scored(made, truth, originals)
 
     def middle_row(self, count: int) -> ViewStream:
         """So many viewpoints at half height, from the leftmost camera to the rightmost, whatever the user's order."""
-        field, grid = self.rig.field, (1, count)
+        field, grid, margin = self.rig.field, (1, count), self.options.margin
         if field.grid[1] == 1:
             raise LfsrError(f"the views of {field.name} lie above one another. Give views taken side by side.")
-        self.engine.check_fills(field.grid, grid)
-        viewpoints = grids.viewpoints_of(grid) + np.array([0.5, 0])
+        if count < 2 * margin + 2:
+            raise LfsrError(
+                f"a margin of {margin} leaves no room in {count} views. Use --margin {count // 2 - 1} or less."
+            )
+        self.engine.check_fills(field.grid, grid, margin)
+        viewpoints = grids.viewpoints_of(grid, margin) + np.array([0.5, 0])
         return self._stream(grid, [(0, column) for column in range(count)], viewpoints, exact=False)
 
     def dense_rig(self, *, exact: bool = False) -> Rig:
@@ -119,7 +126,7 @@ class Pipeline:
         self.options.note(
             f"filling {as_text(rig.field.grid)} views to {as_text(self.upright_grid)} with {self.engine.name}"
         )
-        return rig.filled(rig.orientation.to_upright(made.collect()))
+        return rig.filled(rig.orientation.to_upright(made.collect()), self.options.margin)
 
     def _stream(self, grid: Grid, places: list[Grid], viewpoints: Floats, exact: bool) -> ViewStream:
         rig, engine = self.rig, self.engine

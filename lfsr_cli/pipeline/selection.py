@@ -31,13 +31,14 @@ def lit_views(field: LightField, options: Options) -> Selection:
 
 def corners_if_dense(field: LightField, options: Options) -> Selection:
     """A sparse field is used whole. A dense one is too for a finer grid, and otherwise is rebuilt from its corners."""
-    block, views = usable_block(field, options.crop), options.views
+    block, views, margin = usable_block(field, options.crop), options.views, options.margin
     dense = grids.is_dense(block.grid)
     if dense and not (views and _exceeds(views, block.grid)):
-        return _experiment(field, views or grids.PAPERS_GRID)
+        return _experiment(field, views or grids.default_grid((2, 2), margin), margin)
     if views and block.ordered:
-        cropping = dense and grids.holds(views, grids.PAPERS_GRID)
-        grids.check_holds(views, block.grid, field.name, f", or --crop 7x7 --views {as_flag(views)}" * cropping)
+        cropping = dense and grids.holds(views, grids.PAPERS_GRID, margin)
+        other_way = f", or --crop 7x7 --views {as_flag(views)}" * cropping
+        grids.check_holds(views, block.grid, field.name, margin, other_way)
     return Selection(block, views)
 
 
@@ -55,14 +56,16 @@ def usable_block(field: LightField, crop: Grid | None = None) -> LightField:
     return block
 
 
-def _experiment(field: LightField, views: Grid) -> Selection:
-    """The corners of the central 7×7, or of as many more views as are asked for."""
+def _experiment(field: LightField, views: Grid, margin: int) -> Selection:
+    """The corners of the central 7×7, or of as many more views as are asked for. A margin is counted in real views."""
     if views == (1, 1):
         raise LfsrError(f"a 1×1 grid of {field.name} has no new view. Ask for more with --views.")
-    rows, columns = (1 if side == 1 else max(side, grids.DENSE_SIDE) for side in views)
+    corners = min(views[0], 2), min(views[1], 2)
+    grids.check_holds(views, corners, field.name, margin)
+    rows, columns = (side if side == 1 or margin else max(side, grids.DENSE_SIDE) for side in views)
     block = field.central((rows, columns))
     truth = grids.thinned(block, views) if grids.holds(block.grid, views) else None
-    return Selection(block.corners(), views, truth, block.grid)
+    return Selection(grids.thinned(block, corners, margin), views, truth, block.grid)
 
 
 def _exceeds(grid: Grid, other: Grid) -> bool:

@@ -80,9 +80,9 @@ class Rig:
         cameras = self.cameras.at(np.ix_(rows, columns))
         return replace(self, field=self.field.select(rows, columns), cameras=cameras, moved={})
 
-    def filled(self, dense: LightField) -> "Rig":
-        """That of a finer grid of upright views between its own. A step is 1 from one column of them to the next."""
-        cameras = self.cameras.astype(np.float32).interpolated(dense.grid).astype(np.float32)
+    def filled(self, dense: LightField, margin: int = 0) -> "Rig":
+        """That of a finer grid of upright views around its own. A step is 1 from one column of them to the next."""
+        cameras = self.cameras.astype(np.float32).interpolated(dense.grid, margin).astype(np.float32)
         cameras = cameras.relative_to(cameras.at(dense.centre))
         axis = 1 if dense.grid[1] > 1 else 0  # a lone column is measured along its rows
         step = float(np.diff(cameras.positions[..., axis], axis=axis).mean())

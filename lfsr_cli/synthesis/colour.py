@@ -95,6 +95,7 @@ def store_pixels(
 
 def bicubic_across_views(planes: Tensor, targets: Tensor) -> Tensor:
     """The corners' planes (4, C, h, w) at a fixed pixel, for targets (T, 2) -> (T, C, h, w)."""
+    targets = targets.clamp(0, 1)
     # Between two samples whose ends repeat, Keys' cubic (a = -0.75, as in torch) gives the far one this share.
     eased = targets * (0.75 + targets * (0.75 - 0.5 * targets))
     return torch.tensordot(corner_weights(eased), planes, 1)

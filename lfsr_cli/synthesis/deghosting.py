@@ -1,7 +1,5 @@
 """Keeps a subject that moved between the shots whole, by taking it and its ghosts' places from one input view."""
 
-from math import ceil
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +15,9 @@ LOOKUPS = 3  # a new view's disparity is a fixed point of looking it up in the i
 
 def with_subjects_whole(pixels: Pixels, rig: Rig, point: NDArray[np.float64]) -> Pixels:
     """A new view (H, W, C) at a point (y, x), in steps between the upright inputs, mended where something moved."""
-    places, shares = views_around(point)
+    places, shares = views_around(point, rig.field.grid)
     steps, offsets, _ = rig.cameras.among(places).astype(np.float32).seen_from(shares)
-    nearest = ceil(point[0] - 0.5), ceil(point[1] - 0.5)
+    nearest = places[shares.argmax()]
     step, offset = steps[places.index(nearest)], offsets[places.index(nearest)]
     known = rig.moved[nearest].disparity
     disparity = known = known * known.shape[1]

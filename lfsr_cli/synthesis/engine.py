@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from lfsr_cli.errors import LfsrError, UsageError
-from lfsr_cli.lightfield import Grid, Size, as_text
+from lfsr_cli.lightfield import Grid, Size, as_task, as_text
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.plain import PlainNetwork, class_name
 from lfsr_cli.models.precision import compute_type
@@ -95,16 +95,24 @@ class Engine:
         """The one line that a briefly trained model owes its user."""
         return notice(self.network)
 
-    def check_fills(self, inputs: Grid, views: Grid) -> None:
-        """Refuse a grid that a fixed-grid network cannot make."""
+    def check_extrapolates(self) -> None:
+        if not self.network.extrapolates:
+            remedy = "Use --model sweep or flow" + ", or train it with --margin" * (self.model.grid is not None)
+            raise LfsrError(f"{self.name} cannot make views outside its inputs. {remedy}.")
+
+    def check_fills(self, inputs: Grid, views: Grid, margin: int = 0) -> None:
+        """Refuse a grid that the model cannot make. A fixed-grid network serves the one margin that it learnt."""
+        if margin:
+            self.check_extrapolates()
         if (fixed := self.model.grid) is None:
             return
-        rows, columns = ((given - 1) * (side - 1) + 1 for given, side in zip(inputs, fixed, strict=True))
-        if views != (rows, columns) or 1 in inputs:
-            hint = "" if 1 in views else f", or --views {rows}x{columns}"
+        own = self.network.settings.get("margin", 0)
+        rows, columns = (side + (given - 2) * (side - 2 * own - 1) for given, side in zip(inputs, fixed, strict=True))
+        if (views, margin) != ((rows, columns), own) or 1 in inputs:
+            hint = "" if 1 in views else f", or --views {rows}x{columns}" + f" --margin {own}" * bool(own)
             raise LfsrError(
-                f"{self.name} only fills 2×2 views to {as_text(fixed)}, so it cannot turn "
-                f"{as_text(inputs)} into {as_text(views)}. Use --model sweep{hint}."
+                f"{self.name} only fills 2×2 views to {as_task(fixed, own)}, so it cannot turn "
+                f"{as_text(inputs)} into {as_task(views, margin)}. Use --model sweep{hint}."
             )
 
     def batch_for(self, size: Size) -> int:

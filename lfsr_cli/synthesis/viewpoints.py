@@ -1,4 +1,7 @@
-"""Views and disparity at any viewpoint. A viewpoint is (y, x), from 0 to 1 across the rig's upright grid."""
+"""Views and disparity at any viewpoint.
+
+A viewpoint is (y, x), from 0 to 1 across the rig's upright grid. One beyond that is extrapolated from the nearest cell.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,8 +32,8 @@ def render_views(
 
     Views have the input's type, or with `exact` are float32 that is neither rounded nor clipped to RGB's range.
     """
-    field, points = rig.field, _in_steps(viewpoints, rig.field.grid)
-    is_input = (points == points.round()).all(1)
+    field, points = rig.field, _in_steps(viewpoints, rig.field.grid, engine)
+    is_input = (points == _nearest_inside(points, field.grid).round()).all(1)
     for index in np.flatnonzero(is_input).tolist():
         pixels = field.view(*points[index].astype(int).tolist())
         yield index, to_unit(pixels) if exact else pixels
@@ -55,7 +58,7 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.
     """A viewpoint's disparity (H, W): the shift in pixels between neighbouring input views. Larger is nearer."""
     if (disparity_at := getattr(engine.model, "disparity_at", None)) is None:
         raise LfsrError(f"{engine.name} finds no disparity. Use --model sweep.")
-    (point,), (height, width) = _in_steps(viewpoint, rig.field.grid), rig.field.size
+    (point,), (height, width) = _in_steps(viewpoint, rig.field.grid, engine), rig.field.size
     maps = []
     with _memory_message(rig.field):
         for place in _cells_around(point, rig.field.grid):
@@ -66,18 +69,25 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.
     return np.median(maps, 0)
 
 
-def _in_steps(viewpoints: ArrayLike, grid: Grid) -> Points:
-    fractions = np.asarray(viewpoints, np.float64).reshape(-1, 2).round(12)
-    if not ((fractions >= 0) & (fractions <= 1)).all():
-        raise LfsrError("a viewpoint lies outside the input's views. Keep each coordinate between 0 and 1.")
-    return (fractions * (np.array(grid) - 1)).round(8)  # so that a third of three steps is exactly one
+def _in_steps(viewpoints: ArrayLike, grid: Grid, engine: Engine) -> Points:
+    fractions = np.asarray(viewpoints, np.float64).reshape(-1, 2)
+    if not np.isfinite(fractions).all():
+        raise LfsrError("a viewpoint is NaN or infinite. Give (y, x), with the input's views from 0 to 1.")
+    points = (fractions * (np.array(grid) - 1)).round(8)  # so that a third of three steps is exactly one
+    if (points != _nearest_inside(points, grid)).any():
+        engine.check_extrapolates()
+    return points
+
+
+def _nearest_inside(points: Points, grid: Grid) -> Points:
+    return points.clip(0, np.array(grid) - 1)
 
 
 def _cells_around(point: Points, grid: Grid) -> tuple[Grid, ...]:
-    """The top-left places of the cells that hold a point: two on a shared edge, four on a shared view."""
+    """The top-left places of the cells nearest to a point: two on a shared edge, four on a shared view."""
     rows, columns = (
         [start for start in range(max(side - 1, 1)) if start <= at <= start + 1]
-        for at, side in zip(point.tolist(), grid, strict=True)
+        for at, side in zip(_nearest_inside(point, grid).tolist(), grid, strict=True)
     )
     return tuple(product(rows, columns))
 

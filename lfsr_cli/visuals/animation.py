@@ -43,7 +43,7 @@ def views_between(rig: Rig, disparity: Floats, points: Floats) -> Iterator[Pixel
     field, cameras = rig.field, rig.cameras
     view = lru_cache(8)(lambda place: premultiplied(field.view(*place)))
     for point in points * (np.array(field.grid) - 1):
-        places, shares = views_around(point)
+        places, shares = views_around(point, field.grid)
         camera = cameras.among(places).blend(shares.astype(np.float32))
         here = warp_by_flow(disparity, cameras.at(field.centre).relative_to(camera).flow(disparity), cv2.INTER_CUBIC)
         frame = np.zeros((*field.size, field.channels), np.float32)

@@ -54,6 +54,7 @@ QUALITIES = {
 class Sweep(Model):
     multiple = 8
     has_geometry = True
+    extrapolates = True
 
     def __init__(self, quality: str = "balanced", levels: int = 2) -> None:
         """`levels` counts the scales inside each U-Net. Training silences any beyond the second."""

@@ -14,14 +14,13 @@ AIM_NUMBERS = 12
 class Aim(NamedTuple):
     """Each corner as seen from each of T targets."""
 
-    shares: Tensor  # (T, 4), bilinear
+    shares: Tensor  # (T, 4), bilinear; outside the cell, those of its nearest point
     steps: Tensor  # (T, 4, 2)
     offsets: Tensor  # (T, 4, 2)
 
     @classmethod
     def at(cls, targets: Tensor, cameras: Cameras) -> "Aim":
-        shares = corner_weights(targets)
-        return cls(shares, *cameras.seen_from(shares)[:2])
+        return cls(corner_weights(targets.clamp(0, 1)), *cameras.seen_from(corner_weights(targets))[:2])
 
     @classmethod
     def through_lens(cls, targets: Tensor, cameras: Cameras) -> "Aim":
