@@ -70,9 +70,10 @@ class Flow(Model):
         """A window of the targets' disparity (T, h, w): the corners' blend, looked up once more where it points."""
         guess = (blend_weights(targets) * window.crop(state.disparity)).sum(1)
         disparity = looked_up(state, guess, targets, window)
-        outside = (targets != targets.clamp(0, 1)).any(1)
-        for _ in range(MORE_LOOKUPS_OUTSIDE if outside.any() else 0):
-            disparity[outside] = looked_up(state, disparity[outside], targets[outside], window)
+        outside = (targets != targets.clamp(0, 1)).any(1)[:, None, None]
+        if not outside.is_cpu or outside.any():  # asking a GPU would stall it
+            for _ in range(MORE_LOOKUPS_OUTSIDE):
+                disparity = looked_up(state, disparity, targets, window).where(outside, disparity)
         return disparity
 
     def disparity_at(self, state: FlowCell, targets: Tensor) -> Tensor:
