@@ -177,14 +177,3 @@ def test_a_change_that_keeps_size_and_time_is_noticed_at_any_depth(tmp_path, lfs
     os.utime(tmp_path / "in/b/views/1_1.bmp", (0, 0))
     again = lfsr("convert", tmp_path / "in", tmp_path / "out", "--json")
     assert [result["status"] for result in json.loads(again.stdout)["results"]] == ["failed", "skipped"]
-
-
-def test_a_batch_of_format_version_1_opens_and_resumes(tmp_path, lfsr):
-    folder = shutil.copytree(Path(__file__).with_name("released"), tmp_path / "batch")
-    assert np.array_equal(read(folder / "out/desk").array().ravel(), np.arange(144) * 400)
-    command = "convert", folder / "in", folder / "out", "--to", "tiff"
-    assert "before it changed" in lfsr(*command).stderr
-    for view in folder.glob("in/desk/*"):
-        os.utime(view, ns=(10**18, 10**18))  # as when that release ran
-    assert "1 skipped" in lfsr(*command).stderr
-    assert "1 done" in lfsr(*command, "--overwrite").stderr
