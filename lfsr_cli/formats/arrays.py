@@ -1,93 +1,65 @@
-"""Light fields as arrays: NumPy's .npy and .npz, MATLAB's .mat, and HDF5."""
+"""Light fields as arrays: which variable of a file holds the views, and what its axes and its name mean.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+A variable may hold several scenes. `test.h5/scene_0` is then the path of the first.
+"""
+
+import re
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from lfsr_cli.errors import LfsrError, listing
-from lfsr_cli.formats.limits import MAX_ARRAY_SAMPLES, check_grid, check_packing, check_size
+from lfsr_cli.formats.limits import MAX_ARRAY_SAMPLES, check_grid, check_size
+from lfsr_cli.formats.mosaic_pairs import mosaic_pair, read_mosaic_pair
 from lfsr_cli.formats.names import is_by_product
-from lfsr_cli.formats.storage import archive_of, open_file, reading
+from lfsr_cli.formats.storage import is_file
 from lfsr_cli.formats.stored import Stored
-from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream, cast, is_stack, views_shape
-from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, LUMA_SHARES
+from lfsr_cli.formats.variables import ARRAY_SUFFIXES, WHOLE, Shape, Variable, Variables, variables_of
+from lfsr_cli.formats.ycbcr import from_luma, from_ycbcr
+from lfsr_cli.lightfield import Grid, LightField, Pixels, ViewStream, is_stack, views_shape
 
-ARRAY_SUFFIXES = {".npy", ".npz", ".mat", ".h5", ".hdf5"}
 VARIABLE = "LF"
 ALPHA_MARK = "has_alpha"  # without it, a .mat's fourth channel may be LFToolbox's weight
-HCI_ATTRIBUTES = {"dH", "focalLength", "shift"}
 MAT_BYTES = 2**31 - 1024  # MATLAB loads no larger variable from a version 5 file
-CHROMA_RANGE = 224 / 255
-
-Shape = tuple[int, ...]
-
-
-class Variable(NamedTuple):
-    shape: Shape
-    load: Callable[[], Pixels]
-    backwards: bool = False  # its columns of views
+SCENE = re.compile(r"scene_([0-9]{1,9})")
+LUMA_SCENES = "LFI", "LFI_ycbcr", "GT_Y"  # (scenes, rows, columns, H, W), in FS-GAF and its relatives
+MOST_SCENES = 100_000
 
 
-@contextmanager
-def variables_of(path: Path) -> Iterator[dict[str, Variable]]:
-    """The file's arrays by name, none of them loaded yet."""
-    suffix = path.suffix.lower()
-    with reading(path), open_file(path) as file:
-        if suffix == ".npy":
-            load = partial(np.load, path, mmap_mode="r") if archive_of(path) is None else partial(np.load, file)
-            yield {path.stem: Variable(npy_shape(file), load)}
-        elif suffix == ".npz":
-            with np.load(file) as archive:
-                for member in archive.zip.infolist():
-                    check_packing(member, path)
-                shapes = {name: npy_shape(archive.zip.open(f"{name}.npy")) for name in archive.files}
-                yield {name: Variable(shape, partial(archive.get, name)) for name, shape in shapes.items()}
-        elif suffix == ".mat" and b"\x89HDF" not in file.read(516):
-            from scipy.io import loadmat, whosmat
-
-            def load_mat(name: str) -> Pixels:
-                return loadmat(file, variable_names=[name])[name]
-
-            yield {name: Variable(shape, partial(load_mat, name)) for name, shape, _ in whosmat(file)}
-        else:
-            import h5py
-
-            with h5py.File(file, "r") as root:
-                datasets = {name: item for name, item in root.items() if isinstance(item, h5py.Dataset)}
-                yield {name: hdf5_variable(item, suffix == ".mat") for name, item in datasets.items()}
+def file_of(path: Path) -> Path:
+    """The file that holds this scene among others. Any other path is its own."""
+    inside = SCENE.fullmatch(path.name) and path.parent.suffix.lower() in ARRAY_SUFFIXES and is_file(path.parent)
+    return path.parent if inside else path
 
 
-def npy_shape(file: BinaryIO) -> Shape:
-    shape = (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)[0]
-    file.seek(0)
-    return shape
-
-
-def hdf5_variable(dataset: Any, from_matlab: bool) -> Variable:
-    """MATLAB stores the axes in reverse. The old HCI archive alone numbers its columns of views from the right."""
-    if from_matlab:
-        return Variable(dataset.shape[::-1], lambda: dataset[()].T)
-    return Variable(dataset.shape, lambda: dataset[()], {*dataset.attrs, *dataset.file.attrs} >= HCI_ATTRIBUTES)
+def scenes_of(path: Path) -> list[Path]:
+    """Those in a file of several. Any other path stands for itself, and reading it says what is wrong with it."""
+    if path.suffix.lower() in ARRAY_SUFFIXES and is_file(path):
+        with suppress(LfsrError), variables_of(path) as variables:
+            name = choose_variable(variables, path)
+            if 1 < (count := scene_count(name, variables[name].shape)) <= MOST_SCENES:
+                return [path / f"scene_{number}" for number in range(count)]
+    return [path]
 
 
 def may_hold_views(path: Path) -> bool:
     """False of camera poses or a depth map. Under a name such as `mask`, only views in colour count."""
     with suppress(LfsrError), variables_of(path) as variables:
         shapes = [variable.shape for variable in variables.values()]
+        if mosaic_pair(variables) or (VARIABLE in variables and variables[VARIABLE].fields):
+            return True
         if is_by_product(path):
             return any(len(shape) > 3 and shape[-1] in (3, 4) for shape in shapes)
         return VARIABLE in variables or any(len(shape) > 3 or is_stack(shape) for shape in shapes)
     return True
 
 
-def choose_variable(variables: dict[str, Variable], path: Path) -> str:
+def choose_variable(variables: Variables, path: Path) -> str:
     grids = [name for name, variable in variables.items() if len(variable.shape) > 3]
     for names in (
         list(variables) if path.suffix.lower() == ".npy" else [VARIABLE] * (VARIABLE in variables),
@@ -101,24 +73,65 @@ def choose_variable(variables: dict[str, Variable], path: Path) -> str:
     raise LfsrError(f"{path} has no variable {VARIABLE}; it holds {held}. Save the views under that name.")
 
 
+def holds_luma(name: str, shape: Shape) -> bool:
+    return name in LUMA_SCENES and len(shape) == 5 and shape[-1] > 4
+
+
+def scene_count(name: str, shape: Shape) -> int:
+    """The length of a leading axis of scenes, or 0 without one."""
+    return shape[0] if (len(shape) == 6 and shape[-1] <= 4) or holds_luma(name, shape) else 0
+
+
 def read_array(path: Path, grid: Grid | None) -> Stored:
-    layout = path.suffix.lower()[1:]
-    with variables_of(path) as variables:
-        variable = variables[name := choose_variable(variables, path)]
+    file = file_of(path)
+    layout = file.suffix.lower()[1:]
+    with variables_of(file) as variables:
+        if VARIABLE in variables and (fields := variables[VARIABLE].fields):  # as in the HCI benchmark's LF.mat
+            variables = fields()
+        if file == path and (pair := mosaic_pair(variables)):
+            field, notes = read_mosaic_pair(pair, path, grid)
+            return Stored(replace(from_luma(field), layout=layout, notes=notes))
+        name = choose_variable(variables, file)
+        variable = with_channels_last(one_scene(name, variables[name], path))
         stack = grid is None and is_stack(variable.shape)
         grid = (1, variable.shape[0]) if stack else grid
         shape = views_shape(variable.shape, grid, path)
         check_grid((shape[0], shape[1]), path)
         check_size((shape[2], shape[3]), f"each view of {path}")
-        if layout != "npy" and prod(shape) > MAX_ARRAY_SAMPLES:
+        if layout != "npy" and prod(shape if variable.in_parts else variables[name].shape) > MAX_ARRAY_SAMPLES:
             raise LfsrError(f"{path} is past the limit of {MAX_ARRAY_SAMPLES:,} samples. Save it as .npy or as views.")
-        views = variable.load().reshape(shape)[:, :: -1 if variable.backwards else 1]
+        views = variable.load(WHOLE).reshape(shape)[:, :: -1 if variable.backwards else 1]
     if not grid and len(variable.shape) == 4 and shape[0] > 1 and shape[1] == 3 and are_colour_planes(views):
         views, stack = views.transpose(4, 0, 2, 3, 1), True
     field = replace(LightField.of_every_channel(views, path, views.shape[:2]), layout=layout)
     field = field if ALPHA_MARK in variables else field.without_false_alpha(plenoptic=layout == "mat")
-    field = from_ycbcr(field) if "ycbcr" in name.lower() and field.channels == 3 else field
+    if holds_luma(name, variables[name].shape):
+        field = from_luma(field)
+    elif "ycbcr" in name.lower() and field.channels == 3:
+        field = from_ycbcr(field)
     return Stored.stack(field, "picture") if stack else Stored(field)
+
+
+def one_scene(name: str, variable: Variable, path: Path) -> Variable:
+    """The scene that the path names, or the only one."""
+    count, file = scene_count(name, variable.shape), file_of(path)
+    number = 0 if file == path else int(path.name.removeprefix("scene_"))
+    if file == path and count > 1:
+        raise LfsrError(f"{path} holds {count} light fields. Name one, such as {path / 'scene_0'}.")
+    if file != path and number >= count:
+        remedy = f"Name one from scene_0 to scene_{count - 1}" if count else "Name the file alone"
+        raise LfsrError(f"{file} has no {path.name}. {remedy}.")
+    if not count:
+        return variable
+    return variable._replace(shape=variable.shape[1:], load=lambda _: variable.load(slice(number, number + 1))[0])
+
+
+def with_channels_last(variable: Variable) -> Variable:
+    """BasicLFSR-plus keeps (3, rows, columns, H, W)."""
+    shape = variable.shape
+    if len(shape) != 5 or shape[0] != 3 or shape[1] != shape[2] or min(shape[3:]) <= max(shape[1], 4):
+        return variable
+    return variable._replace(shape=(*shape[1:], 3), load=lambda _: np.moveaxis(variable.load(WHOLE), 0, -1))
 
 
 def are_colour_planes(views: Pixels) -> bool:
@@ -126,25 +139,6 @@ def are_colour_planes(views: Pixels) -> bool:
     levels = np.percentile(views[:, :, ::2, ::2, 0].astype(np.float32), np.arange(5, 100, 5), axis=(2, 3))
     down, across = (np.abs(np.diff(levels, axis=axis)).mean(0) for axis in (1, 2))
     return bool(across.max(1).min() > max(4 * down.mean(), 0.03 * levels.mean()))
-
-
-def from_ycbcr(field: LightField) -> LightField:
-    """BT.601 -> RGB. MATLAB's Y runs from 16 to 235; OpenCV and Pillow use the whole range."""
-    centre = field.view(field.grid[0] // 2, field.grid[1] // 2)
-    y, cb, cr = np.moveaxis(cast(centre, np.float32), 2, 0)
-    if max(cb.std(), cr.std()) > 0.5 * y.std() and np.corrcoef([y.ravel(), cb.ravel(), cr.ravel()]).min() > 0.8:
-        return field  # three channels that rise and fall together are RGB, whatever their name
-    limited = y.min() > LUMA_BLACK - 0.01 and y.max() < LUMA_BLACK + LUMA_RANGE + 0.01
-    shares = np.array(LUMA_SHARES)
-    to_ycbcr = np.array([shares, *((np.eye(3)[own] - shares) / (2 - 2 * shares[own]) for own in (2, 0))])
-    to_rgb = np.linalg.inv(to_ycbcr * [[LUMA_RANGE], [CHROMA_RANGE], [CHROMA_RANGE]] if limited else to_ycbcr)
-    zero = np.array([LUMA_BLACK * limited, 128 / 255, 128 / 255])
-
-    def view(row: int, column: int) -> Pixels:
-        rgb = (cast(field.view(row, column), np.float32) - zero) @ to_rgb.T
-        return cast(rgb.clip(0, 1).astype(np.float32), field.dtype)
-
-    return replace(field, view=view)
 
 
 def stored_shape(stream: ViewStream) -> Shape:

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from os.path import commonpath
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.listing import input_files, list_folder
+from lfsr_cli.formats.arrays import file_of, scenes_of
+from lfsr_cli.formats.listing import Listing, input_files, list_folder
 from lfsr_cli.formats.manifest import BY_TIMES, is_unfinished, read_manifest
 from lfsr_cli.formats.reader import check_exists
 from lfsr_cli.formats.storage import archive_of, checksum, contents, is_folder, reading
@@ -31,11 +33,12 @@ class Batch(NamedTuple):
 
 
 def find_batch(source: Path, *, layout: str | None = None, out: Path | None = None) -> Batch:
-    """The scenes in a folder. None if `source` is not a batch, and so is for `read` to judge."""
+    """The scenes in a folder or a file. None if `source` is not a batch, and so is for `read` to judge."""
     check_exists(source)
-    if not is_folder(source) or not contents(source) or is_unfinished(source) or read_manifest(source):
+    if is_folder(source) and (not contents(source) or is_unfinished(source) or read_manifest(source)):
         return Batch({})
-    views, scenes, ignored = list_folder(source, layout, out)
+    views, entries, ignored = list_folder(source, layout, out) if is_folder(source) else Listing([], [source], [])
+    scenes = [scene for entry in entries for scene in scenes_of(entry)]
     if views or not scenes or (len(scenes) == 1 and not scenes[0].is_dir()):
         return Batch({})
     if out and not out.is_dir() and (out.exists() or out.suffix.lower() in FILE_SUFFIXES):
@@ -48,7 +51,7 @@ def output_names(scenes: list[Path]) -> dict[str, Path]:
     root = Path(commonpath([scene.absolute().parent for scene in scenes]))
     files = {scene for scene in scenes if not is_folder(scene) or archive_of(scene) == scene}
     names = [
-        (path.with_suffix("") if scene in files else path).as_posix()
+        (without_suffix(path, file_of(scene) != scene) if scene in files else path).as_posix()
         for scene, path in ((scene, scene.absolute().relative_to(root)) for scene in scenes)
     ]
     parents = {parent.as_posix().casefold() for name in names for parent in Path(name).parents}
@@ -64,12 +67,27 @@ def output_names(scenes: list[Path]) -> dict[str, Path]:
     return named
 
 
+def without_suffix(path: Path, inside_file: bool) -> Path:
+    return path.parent.with_suffix("") / path.name if inside_file and path.parent.name else path.with_suffix("")
+
+
+@lru_cache(1)
+def shared_checksum(file: Path, *version: int) -> tuple[int, int]:
+    """Kept, or each scene of a file would read all the others again."""
+    return checksum(file)
+
+
 def fingerprint(source: Path, layout: str | None, by_times: bool = False) -> str:
     """Changes when any file that is read does. A copy can keep a file's size and time, so its contents count."""
     facts = []
     for file in input_files(source, layout):
         with reading(file):
-            state = (file.stat().st_size, file.stat().st_mtime_ns) if by_times else checksum(file)
+            if by_times:
+                state = file.stat().st_size, file.stat().st_mtime_ns
+            elif file == source.parent:
+                state = shared_checksum(file.resolve(), (archive_of(file) or file).stat().st_ctime_ns)
+            else:
+                state = checksum(file)
         facts.append((file.name, *state))
     return BY_TIMES * by_times + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 

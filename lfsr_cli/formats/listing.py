@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, may_hold_views
+from lfsr_cli.formats.arrays import file_of, may_hold_views
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, read_header
 from lfsr_cli.formats.manifest import MANIFEST, is_unfinished, listed_views, read_manifest
 from lfsr_cli.formats.names import (
@@ -25,6 +25,7 @@ from lfsr_cli.formats.names import (
 from lfsr_cli.formats.packed import PACKINGS
 from lfsr_cli.formats.previews import are_packed, are_related, may_be_packed
 from lfsr_cli.formats.storage import archive_of, contents, is_file, is_folder
+from lfsr_cli.formats.variables import ARRAY_SUFFIXES
 from lfsr_cli.lightfield import scene_name
 
 RAW_SUFFIXES = {".lfp", ".lfr"}
@@ -179,7 +180,7 @@ def input_files(source: Path, layout: str | None = None) -> list[Path]:
     if source.name == MANIFEST:
         source = source.parent
     if not is_folder(source):
-        return [source]
+        return [file_of(source)]
     if manifest := read_manifest(source):
         return listed_views(source, manifest)
     views, scenes, _ = list_folder(source, layout)

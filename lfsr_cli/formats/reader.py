@@ -5,7 +5,7 @@ from math import prod
 from pathlib import Path
 
 from lfsr_cli.errors import LfsrError, listing
-from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, read_array
+from lfsr_cli.formats.arrays import file_of, read_array
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.folders import open_views, read_views
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
@@ -17,6 +17,7 @@ from lfsr_cli.formats.packed import PACKINGS, read_packed
 from lfsr_cli.formats.quilt import QUILT_TAG, read_quilt
 from lfsr_cli.formats.storage import contents, is_file, is_folder, reading
 from lfsr_cli.formats.stored import Stored
+from lfsr_cli.formats.variables import ARRAY_SUFFIXES
 from lfsr_cli.lightfield import Grid, LightField
 
 LAYOUTS = ("views", *PACKINGS)
@@ -29,12 +30,12 @@ def read_stored(path: Path, layout: str | None = None, grid: Grid | None = None)
 
 def check_exists(path: Path) -> None:
     with reading(path):
-        if not (is_folder(path) or is_file(path)):
+        if not (is_folder(path) or is_file(file_of(path))):
             raise LfsrError(f"there is no file or folder {path}. Check the path.")
 
 
 def read_file(path: Path, layout: str | None, grid: Grid | None) -> Stored:
-    suffix = path.suffix.lower()
+    suffix = file_of(path).suffix.lower()
     if path.name == MANIFEST:
         return read_folder(path.parent, layout, grid)
     if suffix in ARRAY_SUFFIXES:

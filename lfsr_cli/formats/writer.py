@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, MAT_BYTES, stored_shape, write_mat, write_npy
+from lfsr_cli.formats.arrays import MAT_BYTES, stored_shape, write_mat, write_npy
 from lfsr_cli.formats.images import ENCODERS, IMAGE_SUFFIXES, encode_image, stored_type
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_grid, check_size
 from lfsr_cli.formats.manifest import MANIFEST, encode_manifest
@@ -26,6 +26,7 @@ from lfsr_cli.formats.staging import (
     staged_file,
     staged_folder,
 )
+from lfsr_cli.formats.variables import ARRAY_SUFFIXES
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, colours_of, scene_name
 from lfsr_cli.ops import icc
 from lfsr_cli.progress import Progress
