@@ -8,6 +8,7 @@ from .api.evaluate import evaluate as evaluate
 from .api.info import info as info
 from .api.refocus import focal_stack as focal_stack
 from .api.refocus import refocus as refocus
+from .api.score import score as score
 from .api.train import train as train
 from .api.upscale import stream as stream
 from .api.upscale import upscale as upscale

@@ -62,9 +62,9 @@ def without_border(image: Pixels, border: int = BORDER) -> Pixels:
     return image[border : height - border, border : width - border] if min(height, width) > 2 * border else image
 
 
-def scored_luma(view: Pixels) -> Plane:
+def scored_luma(view: Pixels, border: int = BORDER) -> Plane:
     """What the papers' protocol scores of a view (H, W, C)."""
-    return luma(without_border(view))
+    return luma(without_border(view, border))
 
 
 def view_psnr(result: Pixels, truth: Pixels) -> float:
@@ -72,7 +72,7 @@ def view_psnr(result: Pixels, truth: Pixels) -> float:
     return psnr(scored_luma(result), scored_luma(truth))
 
 
-def rgb_psnr(result: Pixels, truth: Pixels) -> float:
+def rgb_psnr(result: Pixels, truth: Pixels, border: int = BORDER) -> float:
     """The same over R, G and B, with the result clipped to their range."""
-    ours, real = (to_unit(flattened(without_border(view))) for view in (result, truth))
+    ours, real = (to_unit(flattened(without_border(view, border))) for view in (result, truth))
     return psnr(ours.clip(0, max(1, real.max())), real)

@@ -41,7 +41,7 @@ def bench(
 ) -> Benchmark:
     """Time `models`, or else `model`, against Qeg's published recipe, on a light field or a generated scene."""
     options = Options.of(keywords, views)
-    methods = for_each_model(models, options) if models else [with_engine(options)]
+    methods = for_each_model([*dict.fromkeys(models)], options) if models else [with_engine(options)]
     engines, timings = [load_engine(method) for method in methods], []
     with ExitStack() as cleanup:
         if field is None:  # on disk, so that reading is timed too

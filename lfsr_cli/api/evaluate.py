@@ -1,107 +1,107 @@
 """Rebuild real light fields from a few of their views, and score the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import Any, Unpack
 
 from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.evaluation.datasets import Scene, find_scenes
-from lfsr_cli.evaluation.meters import Stopwatch
-from lfsr_cli.evaluation.protocol import Protocol
-from lfsr_cli.evaluation.rebuilding import rebuild
-from lfsr_cli.evaluation.results import find_result, read_result
+from lfsr_cli.evaluation.labels import labelled_paths
+from lfsr_cli.evaluation.methods import Methods
+from lfsr_cli.evaluation.protocol import Protocol, ssim_range
 from lfsr_cli.evaluation.scores import Row, Scores, label
-from lfsr_cli.lightfield import GridLike, LightField, to_grid
-from lfsr_cli.pipeline.engines import for_each_model, load_engine, with_engine
+from lfsr_cli.lightfield import GridLike, to_grid
 from lfsr_cli.pipeline.grids import PAPERS_GRID
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.reading import as_field
-from lfsr_cli.progress import part_of
-from lfsr_cli.visuals.report import Report, Scored
+from lfsr_cli.progress import Progress, part_of
+from lfsr_cli.visuals.details import Choices, Scored
+from lfsr_cli.visuals.report import Report
 from lfsr_cli.visuals.tables import COLUMNS
 
-PROTOCOLS = ("standard", "published")
-
-
-class Candidate(NamedTuple):
-    """One method's views of a scene."""
-
-    name: str
-    views: LightField
-    seconds: float | None = None
+PROTOCOLS = {"standard": "standard", "published": "distgasr"}  # each with its SSIM
 
 
 def evaluate(
-    *paths: Path | str,
-    models: Sequence[str | Path] = (),
-    results: Sequence[Path | str] = (),
+    *paths: Path | str | Mapping[str, Path | str],
+    models: Sequence[Any] | Mapping[str, Any] = (),
+    results: Sequence[Path | str] | Mapping[str, Path | str] = (),
     protocol: str = "standard",
     views: GridLike | None = None,
     inputs: GridLike = (2, 2),
+    ssim: str | None = None,
     report: Path | str | None = None,
+    zoom: Sequence[str] = (),
+    epi: Sequence[str] = (),
+    show_view: str | None = None,
+    error_limit: float | None = None,
     **keywords: Unpack[Keywords],
 ) -> Scores:
     """Score `models` and other tools' `results` on scenes, or on folders of them. With neither, `model` is scored.
 
-    A scene that cannot be scored is noted, and listed as failed.
+    A mapping gives labels, as `LABEL=` does. A scene that cannot be scored is noted, and listed as failed.
     """
     options = Options.of(keywords, views)
-    if protocol not in PROTOCOLS:
-        raise UsageError(f"there is no protocol '{protocol}'. Choose {' or '.join(PROTOCOLS)}.")
-    rules = Protocol(options.views or PAPERS_GRID, to_grid(inputs), protocol == "published", options.margin)
-    if rules.published and options.orientation != "auto":
-        raise UsageError("the published protocol takes the views as stored, so leave out --orientation.")
-    sources, folders = ([Path(path).expanduser() for path in each] for each in (paths, results))
-    scenes, ignored = find_scenes(sources, options.layout)
+    rules = _rules(protocol, inputs, ssim, options)
+    options = replace(options, published_recipe=options.published_recipe or rules.published)
+    choices = Choices.parse(zoom, epi, show_view, error_limit)
+    if not report and (zoom or epi or show_view or error_limit):
+        raise UsageError("--zoom, --epi, --show-view and --error-limit are for the figures. Add --report DIR.")
+    sources = labelled_paths(paths)
+    scenes, ignored = _scenes(sources, options.layout)
     if ignored:
         options.note(f"Ignored: {', '.join(ignored)}.")
-    options = replace(options, published_recipe=options.published_recipe or rules.published)
-    methods = for_each_model(models, options) if models or results else [with_engine(options)]
-    for method in methods:
-        load_engine(method).check_fills(rules.inputs, rules.views, rules.margin)
-    figures = Report(report, inputs=[*sources, *folders], overwrite=options.overwrite) if report else None
+    choices.check([label(scene.dataset, scene.name) for _, scene in scenes], rules.places)
+    methods, figures = Methods.load(models, results, rules, options), None
+    if report:
+        spared = [*(path for _, path in sources), *(folder.path for folder in methods.results.values())]
+        figures = Report(report, spared, overwrite=options.overwrite, choices=choices, note=options.note)
 
-    def candidates(scene: Scene, field: LightField, truth: LightField) -> Iterator[Candidate]:
-        for index, method in enumerate(methods, scenes.index(scene) * len(methods)):
-            progress = part_of(options.progress, index, len(scenes) * len(methods))
-            yield _timed(truth, rules, replace(method, progress=progress))
-        for folder in folders:
-            made = read_result(find_result(folder, scene, len(scenes) == 1), field, truth, rules)
-            for text in made.notes:
-                options.note(text)
-            yield Candidate(folder.as_posix() + "/" * (folder.as_posix() in map(str, models)), made)
-
-    def score(scene: Scene) -> list[Row]:
+    def score(dataset: str | None, scene: Scene, progress: Progress) -> list[Row]:
         field = as_field(scene.path, options)
         truth, rows, drawn = rules.truth(field), [], {}
-        for name, made, seconds in candidates(scene, field, truth):
+        for name, made, seconds in methods.candidates(scene, field, truth, len(scenes) == 1, progress, options.note):
             scored = rules.score(made, truth)
             columns = {key: seconds if key == "seconds" else getattr(scored, key) for key in COLUMNS}
-            rows.append({"scene": scene.name, "dataset": scene.dataset, "model": name, **columns})
+            rows.append({"scene": scene.name, "dataset": dataset, "model": name, **columns})
             if figures:
-                drawn[name] = Scored(made, scored.psnr_by_view.astype("float32"))
+                drawn[name] = Scored(made, scored.psnr_by_view.astype("float32"), scored.ssim)
         if figures:
             figures.add_scene(label(scene.dataset, scene.name), truth, drawn)
         return rows
 
     rows, failed = [], []
-    for scene in scenes:
+    for index, (dataset, scene) in enumerate(scenes):
         try:
-            rows += score(scene)
+            rows += score(dataset, scene, part_of(options.progress, index, len(scenes)))
         except LfsrError as error:
             options.note(f"error: {error}")
             failed.append(scene.name)
-    scores = Scores(protocol, rows, failed, ignored)
+    scores = Scores(protocol, rows, failed, ignored, rules.ssim_range, rules.description)
     if figures and rows:
         figures.add_tables(*scores.labelled())
+        figures.add_paper_table(scores.table)
         options.note(f"Wrote the report to {report}.")
     return scores
 
 
-def _timed(truth: LightField, protocol: Protocol, options: Options) -> Candidate:
-    engine = load_engine(options)
-    watch = Stopwatch(engine.device)
-    with watch("all"):
-        made = rebuild(truth, protocol, options)
-    return Candidate(engine.name, made, watch.seconds["all"])
+def _rules(protocol: str, inputs: GridLike, ssim: str | None, options: Options) -> Protocol:
+    if protocol not in PROTOCOLS:
+        raise UsageError(f"there is no protocol '{protocol}'. Choose {' or '.join(PROTOCOLS)}.")
+    if (published := protocol == "published") and options.orientation != "auto":
+        raise UsageError("the published protocol takes the views as stored, so leave out --orientation.")
+    views = options.views or PAPERS_GRID
+    return Protocol(views, to_grid(inputs), published, options.margin, ssim_range(ssim or PROTOCOLS[protocol]))
+
+
+def _scenes(
+    sources: list[tuple[str | None, Path]], layout: str | None
+) -> tuple[list[tuple[str | None, Scene]], list[str]]:
+    """Each scene with its dataset's label, and what was ignored. Paths that share a label form one dataset."""
+    scenes, ignored = [], []
+    for given in dict.fromkeys(given for given, _ in sources):
+        found, others = find_scenes([path for own, path in sources if own == given], layout)
+        scenes += [(given or scene.dataset, scene) for scene in found]
+        ignored += others
+    return scenes, ignored

@@ -7,7 +7,8 @@ from typing import Unpack
 from lfsr_cli import formats
 from lfsr_cli.api.checks import as_reference, destination, matching_views
 from lfsr_cli.evaluation.protocol import Protocol
-from lfsr_cli.evaluation.results import lined_up, with_luma_as_grey
+from lfsr_cli.evaluation.result_checks import checked
+from lfsr_cli.evaluation.result_files import Result
 from lfsr_cli.lightfield import GridLike, LightField, dimensions
 from lfsr_cli.ops.scaling import shrink, size_within
 from lfsr_cli.pipeline.grids import default_grid
@@ -53,9 +54,9 @@ def view(
 def _as_eval_reads(given: LightField, reference: LightField, note: Note) -> LightField:
     """A finished result, which may hold Y alone, lack the scene's profile, or be numbered in another direction."""
     truth = matching_views(reference, given, given.grid)
-    result = replace(given, profile=given.profile or truth.profile, notes=())
+    result = replace(given, notes=())
     protocol = Protocol(given.grid, given.corners().grid)
-    result = lined_up(with_luma_as_grey(result, truth), reference, truth, protocol)
+    result = checked(Result(result), reference, truth, protocol)
     for text in result.notes:
         note(text)
     return result

@@ -13,7 +13,7 @@ from lfsr_cli.pipeline.options import Options
 
 Command = Callable[..., None]
 
-MODELS = "sweep, qeg, multirep, flow, blend, a checkpoint, or package.module:factory."
+MODELS = "sweep, qeg, multirep, flow, blend, a checkpoint, or your own: package.module:Class,layout=mosaic@FILE."
 
 Input = Annotated[
     Path,

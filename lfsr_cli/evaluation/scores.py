@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from lfsr_cli.errors import listing
+from lfsr_cli.visuals.paper_table import PaperTable
 from lfsr_cli.visuals.tables import COLUMNS
 
 Row = dict[str, Any]  # scene, dataset, model and each of COLUMNS
@@ -16,6 +18,8 @@ class Scores:
     results: list[Row]
     failed: list[str]  # the scenes that could not be scored
     ignored: list[str]  # what lay among the scenes, and was none
+    ssim_range: int
+    description: str  # of the task and the measures
 
     @property
     def means(self) -> list[Row]:
@@ -31,6 +35,18 @@ class Scores:
             {"dataset": dataset, "model": model, "scenes": len(rows), **{key: mean(rows, key) for key in COLUMNS}}
             for (dataset, model), rows in groups.items()
         ]
+
+    @property
+    def table(self) -> PaperTable:
+        """The means, as methods × datasets."""
+        loose = list(dict.fromkeys(row["scene"] for row in self.results if row["dataset"] is None))
+        name = loose[0] if len(loose) == 1 else f"{len(loose)} scenes"
+        taken = {row["dataset"] for row in self.results}
+        means = [row | {"dataset": row["dataset"] or name + " (alone)" * (name in taken)} for row in self.means]
+        counts = dict.fromkeys(f"{row['scenes']} in {row['dataset']}" for row in self.means if row["dataset"])
+        caption = self.description + f" Scenes: {', '.join(counts)}." * bool(counts)
+        caption += f" Left out, as not scored: {listing(self.failed)}." * bool(self.failed)
+        return PaperTable(means, caption, self.ssim_range)
 
     def labelled(self) -> tuple[list[Row], list[Row]]:
         """The results, and the means of several scenes, each with its dataset in its scene's name."""

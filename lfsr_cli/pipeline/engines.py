@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lfsr_cli.pipeline.options import Options
 
@@ -37,12 +37,14 @@ def with_engine(options: Options) -> Options:
     return replace(options, model=load_engine(options))
 
 
-def for_each_model(models: Sequence[str | Path], options: Options) -> list[Options]:
+def for_each_model(models: Sequence[Any], options: Options) -> list[Options]:
     """Loaded models to compare. `quality` goes to those that have several, and is refused only if none has."""
     from lfsr_cli.models.registry import load_model
     from lfsr_cli.synthesis.engine import has_qualities
 
-    models = list(dict.fromkeys(models))
-    tunable = [model for model in models if options.quality and has_qualities(load_model(model))] or models
-    qualities = {model: options.quality if model in tunable else None for model in models}
-    return [with_engine(replace(options, model=model, quality=quality)) for model, quality in qualities.items()]
+    tunable = [
+        isinstance(model, str | Path) and has_qualities(load_model(model)) for model in models if options.quality
+    ]
+    qualities = [options.quality if own or not any(tunable) else None for own in tunable] or [None] * len(models)
+    pairs = zip(models, qualities, strict=True)
+    return [with_engine(replace(options, model=model, quality=quality)) for model, quality in pairs]

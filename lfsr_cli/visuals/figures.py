@@ -8,7 +8,7 @@ from lfsr_cli.lightfield import Floats, LightField, Pixels
 from lfsr_cli.visuals.disparity import disparity_range
 from lfsr_cli.visuals.epi import horizontal_epi, vertical_epi
 from lfsr_cli.visuals.pixels import error_limit, luma_error
-from lfsr_cli.visuals.sheet import ERROR_LABEL, MARKS, Box, Sheet, fitted, shown_size
+from lfsr_cli.visuals.sheet import ERROR_LABEL, Box, Sheet, fitted, mark, shown_size
 
 STRIP = 70  # an EPI's thickness
 GAP = 34
@@ -29,7 +29,7 @@ def epi_figure(field: LightField, reference: LightField | None, ys: Sequence[int
     below, beside = Box(0, height + 14 - STRIP, width, STRIP), Box(width - 12 - STRIP, 0, STRIP, height)
 
     for index, (axis, line, epis) in enumerate(cuts):
-        colour = MARKS[index % len(MARKS)]
+        colour = mark(index)
         (view.axhline if axis == "y" else view.axvline)(line, color=colour, linewidth=1)
         for kind, name in enumerate(("result", "truth", "difference") if reference else ("EPI",)):
             if axis == "y":

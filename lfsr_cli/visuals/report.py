@@ -1,4 +1,4 @@
-"""The folder that `lfsr eval --report` writes: a figure for each scene, and the table in three notations."""
+"""The folder that `lfsr eval --report` writes: figures of each scene, and tables in three notations."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -6,22 +6,36 @@ from pathlib import Path
 from lfsr_cli import formats
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.metrics import BORDER
-from lfsr_cli.visuals.comparison import Scored, comparison_figure
+from lfsr_cli.progress import Note, ignore
+from lfsr_cli.visuals.comparison import comparison_figure
+from lfsr_cli.visuals.details import Choices, Scored, chosen_details
+from lfsr_cli.visuals.paper_figure import paper_figure
+from lfsr_cli.visuals.paper_table import PaperTable
 from lfsr_cli.visuals.pixels import for_screen
 from lfsr_cli.visuals.tables import Rows, to_csv, to_latex, to_markdown
 
 __all__ = ["Report", "Scored"]
 
 TABLES = ("scores.csv", "scores.md", "scores.tex")
+PAPER_TABLES = ("table.csv", "table.md", "table.tex")
 
 
 class Report:
     """Make one before scoring, so that a folder which holds an earlier report is refused at once."""
 
-    def __init__(self, folder: Path | str, inputs: Iterable[Path] = (), *, overwrite: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path | str,
+        inputs: Iterable[Path] = (),
+        *,
+        overwrite: bool = False,
+        choices: Choices | None = None,
+        note: Note = ignore,
+    ) -> None:
         self.folder, self._inputs, self._overwrite = Path(folder), list(inputs), overwrite
+        self._choices, self._note = choices or Choices(), note
         self._names: set[str] = set()
-        for name in TABLES:
+        for name in TABLES + PAPER_TABLES:
             self._check(name)
 
     def add_scene(self, name: str, truth: LightField, models: Mapping[str, Scored], border: int = BORDER) -> Path:
@@ -31,18 +45,26 @@ class Report:
         self._names.add(stem.casefold())
         truth = for_screen(truth)
         models = {model: scored._replace(result=for_screen(scored.result)) for model, scored in models.items()}
+        details = chosen_details(name, truth, models, border, self._choices, self._note)
         # In a folder of its own, since figures beside a light field's files would be read as part of it.
-        path = self._check(f"figures/{stem}.png")
-        formats.save_file(
-            path, comparison_figure(name, truth, models, border).encode(".png"), overwrite=self._overwrite
-        )
-        return path
+        title = name.rpartition("/")[2]
+        self._save(f"figures/{stem}.pdf", paper_figure(title, truth, models, details).encode(".pdf"))
+        return self._save(f"figures/{stem}.png", comparison_figure(name, truth, models, details).encode(".png"))
 
     def add_tables(self, rows: Rows, means: Rows = ()) -> None:
         """The CSV has no means, which would spoil a spreadsheet's own."""
-        texts = to_csv(rows), to_markdown([*rows, *means]), to_latex([*rows, *means])
-        for name, text in zip(TABLES, texts, strict=True):
-            formats.save_file(self._check(name), text.encode(errors="replace"), overwrite=self._overwrite)
+        self._save_texts(TABLES, (to_csv(rows), to_markdown([*rows, *means]), to_latex([*rows, *means])))
+
+    def add_paper_table(self, table: PaperTable) -> None:
+        self._save_texts(PAPER_TABLES, (table.to_csv(), table.to_markdown(), table.to_latex()))
+
+    def _save_texts(self, names: Iterable[str], texts: Iterable[str]) -> None:
+        for name, text in zip(names, texts, strict=True):
+            self._save(name, text.encode(errors="replace"))
+
+    def _save(self, name: str, data: bytes) -> Path:
+        formats.save_file(path := self._check(name), data, overwrite=self._overwrite)
+        return path
 
     def _check(self, name: str) -> Path:
         for source in (*self._inputs, None):

@@ -14,7 +14,7 @@ from lfsr_cli.metrics import psnr
 from lfsr_cli.rig import Rig
 from lfsr_cli.visuals import tables
 from lfsr_cli.visuals.animation import camera_path, encode_animation, views_between
-from lfsr_cli.visuals.comparison import most_central_new_view, worst_regions
+from lfsr_cli.visuals.details import most_central_new_view, worst_regions
 from lfsr_cli.visuals.disparity import rough_disparity
 from lfsr_cli.visuals.epi import EpiCollector
 from lfsr_cli.visuals.figures import epi_figure
