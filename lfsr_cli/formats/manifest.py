@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats.storage import contents, is_file, open_file, reading
@@ -14,6 +16,22 @@ STAGING = ".lfsr-staging"  # inside the output folder
 JOURNAL = f"{STAGING}/moving.json"  # exists only while files move into place
 
 Manifest = dict[str, Any]
+Count = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class Contents(msgspec.Struct, frozen=True):
+    """The entries by which a folder is read. The rest say how it was made."""
+
+    layout: str
+    grid: tuple[Count, Count]
+    files: list[str]  # the views come first, row by row
+    channels: Annotated[int, msgspec.Meta(ge=1, le=4)] | None = None
+    ordered: bool = True
+
+    @property
+    def view_count(self) -> int:
+        """Of files that hold views."""
+        return self.grid[0] * self.grid[1] if self.layout == "views" else 1
 
 
 def read_manifest(folder: Path) -> Manifest | None:
@@ -29,9 +47,8 @@ def read_manifest(folder: Path) -> Manifest | None:
             return None
         if manifest["format_version"] > FORMAT_VERSION:
             raise LfsrError(f"{path} has format version {manifest['format_version']}. Upgrade lfsr to read it.")
-        rows, columns = manifest["grid"]
-        views = rows * columns if manifest["layout"] == "views" else 1
-        if min(rows, columns) >= 1 and len(manifest["files"]) >= views and all(map(is_inside, manifest["files"])):
+        listed = msgspec.convert(manifest, Contents)
+        if len(listed.files) >= listed.view_count and all(map(is_inside, listed.files)):
             return upgraded(manifest)
     except (ValueError, KeyError, TypeError):
         pass
@@ -46,9 +63,8 @@ def upgraded(manifest: Manifest) -> Manifest:
 
 
 def listed_views(folder: Path, manifest: Manifest) -> list[Path]:
-    """The files that hold the views. They come first, row by row."""
-    rows, columns = manifest["grid"]
-    files = [folder / name for name in manifest["files"][: rows * columns if manifest["layout"] == "views" else 1]]
+    listed = msgspec.convert(manifest, Contents)
+    files = [folder / name for name in listed.files[: listed.view_count]]
     if missing := next((file for file in files if not is_file(file)), None):
         raise LfsrError(f"{missing} is missing. Restore it, or delete {MANIFEST} to read the files that are there.")
     return files

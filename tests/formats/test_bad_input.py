@@ -369,6 +369,11 @@ def a_manifest_that_lists_a_file_elsewhere():
     return save_views(IN, scene()), OUT, "--overwrite"
 
 
+@case("lightfield.json is damaged")
+def a_manifest_with_an_entry_of_the_wrong_type():
+    edit_manifest(finished(IN), channels="3")
+
+
 @case("is not empty")
 def a_destination_in_use():
     save_views(IN, scene())
