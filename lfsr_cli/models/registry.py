@@ -9,6 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
@@ -98,6 +99,7 @@ def build_stored_model(
         return build_model(architecture, **settings)
 
 
+@torch.random.fork_rng(devices=[])  # layers draw initial weights, which would shift the caller's seeded sequence
 def load_model(name: str | Path, **overrides: Any) -> Model:
     """A model by name, checkpoint file, "package.module:factory" or "package.module:factory@FILE"."""
     name = str(name)

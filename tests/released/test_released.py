@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from lfsr_cli import Engine, read, upscale
@@ -58,7 +59,9 @@ def test_a_batch_knows_what_is_done(repeat, command):
 def test_a_checkpoint_keeps_every_tensor_and_its_score(release, picture):
     architecture, _, quality = picture.partition(" ")
     path, then = release / "runs" / architecture / "model.safetensors", np.load(release / "pictures.npz")
+    random_state = torch.get_rng_state()
     engine = Engine.load(path, quality=quality or None, device="cpu", precision="float32")
+    assert torch.equal(torch.get_rng_state(), random_state)
     loaded = {tensor.contiguous().numpy().tobytes() for tensor in engine.model.state_dict().values()}
     assert [name for name, tensor in load_file(path).items() if tensor.tobytes() not in loaded] == []
     assert engine.model.provenance.training["steps"] == 1

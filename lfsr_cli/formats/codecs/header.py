@@ -16,6 +16,9 @@ from lfsr_cli.ops import icc
 LINEAR, PQ, HLG = 8, 16, 18  # numbers of ITU-T H.273
 ADOBE_RGB_INDEX = "R03"  # a camera set to Adobe RGB embeds no profile, and says only this
 
+# The filters are the whole process's: two threads that each restore what they found can leave all warnings off.
+_WARNING_FILTERS = threading.Lock()
+
 
 class Header(NamedTuple):
     size: Size  # as stored
@@ -34,7 +37,7 @@ def with_exif(header: Header, data: bytes) -> Header:
     """Nothing else is taken from EXIF, so no place, date or serial number can reach an output."""
     exif = Image.Exif()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
             exif.load(data)
             orientation, private = exif.get(ExifTags.Base.Orientation), exif.get_ifd(ExifTags.IFD.Exif)
             index = ExifTags.IFD.Interop in private and exif.get_ifd(ExifTags.IFD.Interop).get(1)
