@@ -30,6 +30,13 @@ def train(
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in lesson.batch=8.")
     ] = None,
     device: Device = "auto",
+    workers: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Processes that make scenes. With a GPU the default is all cores but 2."),
+    ] = None,
+    stop_after: Annotated[
+        float | None, typer.Option(min=0, metavar="MINUTES", help="Save and exit then. The same command resumes.")
+    ] = None,
 ) -> None:
     """Train a model from a recipe."""
     lfsr.train(
@@ -41,5 +48,7 @@ def train(
         start_from=start_from,
         changes=changes or (),
         device=device,
+        workers=workers,
+        stop_after=stop_after,
         note=note,
     )

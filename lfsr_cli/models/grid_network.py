@@ -16,7 +16,8 @@ SIDE = 7
 VIEWS = SIDE * SIDE
 CORNER_VIEWS = [0, SIDE - 1, VIEWS - SIDE, VIEWS - 1]
 NEW_VIEWS = [view for view in range(VIEWS) if view not in CORNER_VIEWS]
-CHUNK_PIXELS = 2**17
+CPU_CHUNK_PIXELS = 2**17
+GPU_CHUNK_PIXELS = 2**22  # half a gigabyte of 64 channels
 STRIP_REACHES = 4  # a strip is at least this many times as tall as its overlap
 
 
@@ -36,9 +37,13 @@ def stacked(batches: list[Tensor], axis: int = 0) -> Tensor:
     return torch.cat(batches, axis) if len(batches) > 1 else batches[0]
 
 
+def chunk_pixels(images: Tensor) -> int:
+    return CPU_CHUNK_PIXELS if images.is_cpu else GPU_CHUNK_PIXELS
+
+
 def in_chunks(function: Callable[..., Tensor], pixels: int, *batches: Tensor) -> Tensor:
     """`function(*batches)`, where each item costs `pixels`. Large views go one at a time, which bounds memory."""
-    chunks = zip(*(batch.split(max(1, CHUNK_PIXELS // pixels)) for batch in batches), strict=True)
+    chunks = zip(*(batch.split(max(1, chunk_pixels(batch) // pixels)) for batch in batches), strict=True)
     return stacked([function(*chunk) for chunk in chunks])
 
 
@@ -48,7 +53,7 @@ def in_strips(function: Callable[[Tensor], Tensor], images: Tensor, reach: int) 
     The allocator reuses a strip's tensors, where a whole view's would be fetched from the kernel page by page.
     """
     height, width = images.shape[-2:]
-    rows = max(ceil(height / ceil(height * width / CHUNK_PIXELS)), STRIP_REACHES * reach)
+    rows = max(ceil(height / ceil(height * width / chunk_pixels(images))), STRIP_REACHES * reach)
     strips = tiles_of(Window(0, 0, height, width), (rows, width), reach, (height, width))
     return stacked([strip.trim(function(strip.seen.crop(images))) for strip in strips], -2)
 

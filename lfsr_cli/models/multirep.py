@@ -138,8 +138,12 @@ class Multirep(GridNetwork):
         visible = window.crop(corners)
         detail = visible - local_mean(visible)
         nothing = visible.new_zeros(()).expand(len(views), len(corners), window.height, window.width)
-        disparity = self.sub_aperture(detail)[:, views].transpose(0, 1) if self.sub_aperture else nothing
-        correction = self.micro_image(detail)[:, views].transpose(0, 1) if self.micro_image else nothing
+
+        def of_views(maps: Tensor) -> Tensor:
+            return maps.transpose(0, 1).index_select(0, views)
+
+        disparity = of_views(self.sub_aperture(detail)) if self.sub_aperture else nothing
+        correction = of_views(self.micro_image(detail)) if self.micro_image else nothing
 
         def fuse(targets: Tensor, disparity: Tensor, correction: Tensor) -> Tensor:
             grids = self._grids(disparity, targets, window, corners)

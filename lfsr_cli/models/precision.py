@@ -24,12 +24,15 @@ def compute_type(device: torch.device | str, precision: str = "auto") -> torch.d
     return torch.bfloat16 if native else torch.float32
 
 
-def autocast(device: torch.device | str, precision: str = "auto") -> AbstractContextManager[Any]:
+def autocast(
+    device: torch.device | str, precision: str = "auto", cache: bool | None = None
+) -> AbstractContextManager[Any]:
     """A context in which convolutions run in `compute_type`, whatever the context around it."""
     kind, dtype = torch.device(device).type, compute_type(device, precision)
     if not torch.amp.is_autocast_available(kind):
         return nullcontext()
-    return torch.autocast(kind, enabled=False) if dtype == torch.float32 else torch.autocast(kind, dtype)
+    half = dtype != torch.float32
+    return torch.autocast(kind, dtype if half else None, half, cache)
 
 
 def active_type(tensor: Tensor) -> torch.dtype:

@@ -183,7 +183,7 @@ class AngularUpsampling(nn.ModuleDict):
             return in_strips(strip, merged, 1)[:, 0].unflatten(0, (len(kernels), -1))
 
         # The pixel shuffle sends channel c·49 + v to channel c of view v.
-        kernels = spread.unflatten(0, (-1, VIEWS)).transpose(0, 1)[views]
+        kernels = spread.unflatten(0, (-1, VIEWS)).transpose(0, 1).index_select(0, views)
         return in_chunks(decode, len(merged) * area(merged), kernels).transpose(0, 1)
 
 

@@ -28,9 +28,15 @@ def synchronise(device: torch.device) -> None:
     torch.get_device_module(device).synchronize(device)
 
 
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """Only a copy from pinned memory joins a GPU's queue: any other first waits for the work that is in it."""
+    pinned = tensor.pin_memory() if tensor.is_cpu and device.type == "cuda" else tensor
+    return pinned.to(device, non_blocking=device.type == "cuda")
+
+
 def upload(values: NDArray[Any], device: torch.device) -> Tensor:
     # torch takes neither read-only arrays nor negative strides.
-    return torch.from_numpy(np.require(values, requirements=["C", "W"])).to(device, non_blocking=True)
+    return to_device(torch.from_numpy(np.require(values, requirements=["C", "W"])), device)
 
 
 class Download:

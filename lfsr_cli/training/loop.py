@@ -1,8 +1,10 @@
 """The one loop that trains every model."""
 
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from threading import Event
@@ -12,12 +14,12 @@ import torch
 from lfsr_cli.formats import save_file
 from lfsr_cli.progress import Note, ignore
 from lfsr_cli.training.curves import draw_curves
-from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.log import Entry, append_to_log, read_log, rewind_log
+from lfsr_cli.training.process_group import join_group
 from lfsr_cli.training.recipe import Recipe
 from lfsr_cli.training.run import CURVES, LOG, Run
 from lfsr_cli.training.state import State
-from lfsr_cli.training.team import join_team
+from lfsr_cli.training.trainer import Trainer
 from lfsr_cli.training.validation import Validation
 
 SAVE_SECONDS = 60
@@ -31,18 +33,19 @@ def train(
     device: torch.device,
     data: Sequence[Path] = (),
     validate: Sequence[Path] = (),
+    deadline: float = inf,
     on_note: Note = ignore,
     on_entry: Callable[[Entry], None] = ignore,
 ) -> Run:
-    """Train into the folder `out`, resuming what is there, until the last step or a signal to stop."""
-    with join_team(device) as team:
+    """Train into `out`, resuming what is there, until the run's end, a signal, or `time.monotonic()` is `deadline`."""
+    with join_group(device) as group, _cudnn_benchmark(True):
         state = State.read(out)
-        run = Run(Learner(recipe, team, data, state), out)
+        run = Run(Trainer(recipe, group, data, state), out)
         note = run.resume(state) if state else run.start()
-        validation = Validation(validate)
-        team.mean(0)  # every process has looked at the folder before the first one writes to it
-        if not team.leads:
-            for _ in _steps(run):
+        validation = Validation(validate, recipe.validation)
+        group.mean(0)  # every process has looked at the folder before the first one writes to it
+        if not group.leads:
+            for _ in _rounds(run, deadline):
                 pass
             return run
 
@@ -50,19 +53,16 @@ def train(
         rewind_log(out / LOG, run.step)
         if note:
             on_note(note)
-        if run.step >= recipe.steps and (validate or not run.scores):
-            run.score(validation)
-            run.save()
+        if run.finished and (validate or not run.scores):
+            _validate(run, validation)
 
         losses: list[float] = []
         saved_at = run.seconds
-        for loss, stopping in _steps(run):
+        for loss, stopping in _rounds(run, deadline):
             losses.append(loss)
             if stopping or run.step % LOG_STEPS == 0:
-                scoring = run.step == recipe.steps or (validation.due and not stopping)
-                rate = recipe.optimiser.rate_at(run.step - 1, recipe.steps)
-                psnr = round(run.score(validation), 3) if scoring else None
-                entry = Entry(run.step, fmean(losses), rate, round(run.seconds, 1), psnr)
+                psnr = _validate(run, validation) if run.finished or (validation.due and not stopping) else None
+                entry = Entry(run.step, fmean(losses), run.rate, round(run.seconds, 1), psnr)
                 append_to_log(out / LOG, entry)
                 on_entry(entry)
                 losses.clear()
@@ -73,15 +73,35 @@ def train(
         return run
 
 
-def _steps(run: Run) -> Iterator[tuple[float, bool]]:
-    """Each step's loss over all processes, and whether it is the last. If one is told to stop, all do."""
-    steps = run.learner.recipe.steps
-    stopping = run.step >= steps
+def _rounds(run: Run, deadline: float) -> Iterator[tuple[float, bool]]:
+    """The loss of each round of steps, and whether it is the last. A GPU is asked only for the log, so never idles."""
+    length, stopping = 1 if run.trainer.group.device.type == "cpu" else LOG_STEPS, run.finished
     with _stop_request() as stop:
         while not stopping:
-            loss, stop_share = run.learner.team.mean(run.advance(), stop.is_set())
-            stopping = stop_share > 0 or run.step == steps
+            until = run.step + length - run.step % length
+            loss, stopping = run.advance(until, lambda: stop.is_set() or time.monotonic() >= deadline)
             yield loss, stopping
+
+
+def _validate(run: Run, validation: Validation) -> float | None:
+    """Score the model, and store the scores. The run is saved first: a large scene may exhaust the memory."""
+    if not validation.scenes:
+        return None
+    run.save()
+    with _cudnn_benchmark(False):
+        psnr = round(run.score(validation), 3)
+    run.save()
+    return psnr
+
+
+@contextmanager
+def _cudnn_benchmark(on: bool) -> Iterator[None]:
+    """Whether cuDNN times its kernels for each new shape, which pays only where the shape comes again and again."""
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, on
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
 
 
 @contextmanager

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import VIEWS
+from lfsr_cli.models.grid_network import NEW_VIEWS, VIEWS
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.qeg import Block, Fusion, Group, Qeg
 from lfsr_cli.training.lesson import Batch
 from lfsr_cli.training.views import Views
 
-KINSHIP = 0.25  # views this close, as a share of the grid's side, learn from each other's errors
-BRIGHT_EVERY = 8  # steps
+NEIGHBOURHOOD = 0.25  # views this close, as a share of the grid's side, learn from each other's errors
+BRIGHT_EVERY = 8  # patches
 
 
 class Growing(Views):
@@ -25,7 +25,7 @@ class Growing(Views):
         self.blocks = [module for module in model.modules() if isinstance(module, Block)]
         if not isinstance(model, Qeg) or len(wake_at) != len(self.blocks):
             raise LfsrError("the growing lesson needs qeg, and one step in wake_at for each of its 8 blocks.")
-        self.wake_at = wake_at
+        self.wake_at, self.static = wake_at, not any(wake_at)
         self.first_kernels = [weight for name, weight in model.named_parameters() if "init_conv" in name]
         start_as_identity(model)
         # The mean of a small patch says little of a whole view's, so attention waits for the last block.
@@ -33,9 +33,10 @@ class Growing(Views):
         self.attention_wakes = False
         for weight in self.attention:
             weight.register_hook(lambda gradient: gradient * self.attention_wakes)
-        kinship = (-((torch.cdist(self.positions, self.positions) / KINSHIP) ** 2) / 2).exp()
-        self.kinship = nn.Buffer(kinship / kinship.sum(1).mean(), persistent=False)
-        model.get_parameter("UpSample.2.weight").register_hook(self._share_among_views)
+        nearness = (-((torch.cdist(self.positions, self.positions) / NEIGHBOURHOOD) ** 2) / 2).exp()
+        self.kinship = nn.Buffer(nearness / nearness.sum(1).mean(), persistent=False)  # a name in stored states
+        if self.target_count < len(NEW_VIEWS):
+            model.get_parameter("UpSample.2.weight").register_hook(self._share_among_views)
 
     def _share_among_views(self, gradient: Tensor) -> Tensor:
         """Each view has its own kernel, which would otherwise learn only in the few steps that score that view."""
@@ -45,7 +46,8 @@ class Growing(Views):
         self.step, self.attention_wakes = step, step >= max(self.wake_at)
         corners, views, truth = super().batch(step)
         # Zero padding puts a false edge around a bright patch. It must be learnt, but it fills a small one.
-        level = corners.mean((1, 2, 3), keepdim=True) * bool(step % BRIGHT_EVERY)
+        numbers = torch.arange(step * len(corners), (step + 1) * len(corners), device=corners.device)
+        level = corners.mean((1, 2, 3), keepdim=True) * (numbers % BRIGHT_EVERY > 0)[:, None, None, None]
         return corners - level, views, truth - level
 
     def forward(self, *batch: Tensor) -> Tensor:

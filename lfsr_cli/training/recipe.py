@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from lfsr_cli.errors import LfsrError
 
 RECIPES = Path(__file__).with_name("recipes")
 Table = dict[str, Any]
+LEAST_WARMUP_STEPS = 100  # a GPU's first steps are so slow that the clock alone could pass the warm-up in a few
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,17 @@ class Optimiser:
             len(memories) == 3 and all(0 <= m < 1 for m in memories), "average and two betas lie from 0 to below 1"
         )
 
-    def rate_at(self, step: int, steps: int) -> float:
-        rate = self.rate
+    def rate_at(self, step: int, steps: int, time_share: float = 0.0) -> float:
+        """The schedule follows the steps or the share of the run's time that has gone, whichever is further on."""
+        rate, place = self.rate, max(step, time_share * steps)
         if self.warmup:
-            rate *= min(1.0, (step + 1) / (self.warmup * steps))
+            rate *= min(
+                1.0, (place + 1) / (self.warmup * steps), (step + 1) / min(self.warmup * steps, LEAST_WARMUP_STEPS)
+            )
         if self.decay:
-            rate *= min(1.0, (steps - step) / (self.decay * steps))
+            rate *= min(1.0, (steps - place) / (self.decay * steps))
         if self.halve_every:
-            rate *= 0.5 ** (step // (self.halve_every * steps))
+            rate *= 0.5 ** (place // (self.halve_every * steps))
         return rate
 
 
@@ -57,6 +61,9 @@ class Recipe:
     seed: int = 0
     precision: str = "auto"
     start_from: str | None = None
+    minutes: float = 0.0  # the run ends then, unless its steps end it sooner; 0 for no limit
+    capture: bool = True  # replay the steps of a static lesson as CUDA graphs
+    validation: float = 0.02  # the share of the time for scoring the model as it trains
 
     def __post_init__(self) -> None:
         _require(isinstance(self.steps, int) and self.steps > 0, "steps is a positive whole number")
@@ -64,6 +71,15 @@ class Recipe:
         _require(isinstance(dict(self.model).get("architecture"), str), "[model] has an architecture")
         _require(isinstance(dict(self.lesson).get("name"), str), "[lesson] has a name")
         _require(isinstance(self.start_from, str | None), "start_from is a path in quotes")
+        _require(self.minutes >= 0 and 0 <= self.validation < 1, "minutes is positive, and validation lies from 0 to 1")
+        _require(isinstance(self.capture, bool), "capture is true or false")
+
+    def time_share(self, seconds: float) -> float:
+        return seconds / (60 * self.minutes) if self.minutes else 0.0
+
+    def progress(self, step: int, seconds: float) -> float:
+        """The share of the run that is done."""
+        return min(1.0, max(step / self.steps, self.time_share(seconds)))
 
     def record(self) -> Table:
         """The recipe as a checkpoint stores it. Checkpoints travel, so it names no folder of this machine."""
@@ -75,9 +91,16 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def load_recipe(name: str, changes: Iterable[str] = (), architecture: str | None = None) -> Recipe:
-    """A shipped recipe or a TOML file, perhaps for another architecture, after changes such as "lesson.batch=8"."""
-    table: Table = _read(name) | ({"model": {"architecture": architecture}} if architecture else {})
+def load_recipe(
+    name: str, changes: Iterable[str] = (), architecture: str | None = None, stored: Callable[[], Table] = dict
+) -> Recipe:
+    """A shipped recipe or a TOML file, perhaps for another architecture, after changes such as "lesson.batch=8".
+
+    The `stored` record of a run stands in for its recipe where that is gone, so that the run still resumes.
+    """
+    table = {} if name in recipe_names() or Path(name).is_file() else dict(stored())
+    if table.pop("name", None) != Path(name).stem:
+        table = _read(name) | ({"model": {"architecture": architecture}} if architecture else {})
     for change in changes:
         table = _merged(table, _parse(change, f"--set {change}"))
     try:

@@ -10,13 +10,15 @@ from torch import Tensor, nn
 
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.metrics import to_unit
-from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, VIEWS, GridNetwork, view_positions
+from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, GridNetwork, view_positions
 from lfsr_cli.models.interface import Model
+from lfsr_cli.models.multirep import Multirep
+from lfsr_cli.models.qeg import Qeg
 from lfsr_cli.ops.tiling import Window
+from lfsr_cli.synthesis.device import upload
 from lfsr_cli.training.folders import StoredScenes
 from lfsr_cli.training.lesson import Batch, Lesson
-from lfsr_cli.training.patches import GeneratedScenes, random_patch
+from lfsr_cli.training.patches import GeneratedScenes
 
 
 class Views(Lesson):
@@ -59,14 +61,13 @@ class Views(Lesson):
         self.positions = nn.Buffer(view_positions(), persistent=False)
         generated = GeneratedScenes([seed, rank, 0], patch, reach, photos, shelf, renew_every)
         self.source = StoredScenes(folders, patch) if folders else generated
-        self.data = self.source.data
+        self.data, self.static = self.source.data, isinstance(model, (Qeg, Multirep))
 
     def batch(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.seed, self.rank, 1, step])
-        patches = [random_patch(rng, self.source.scene(rng, step), self.patch) for _ in range(self.batch_size)]
-        luma = torch.from_numpy(to_unit(np.stack(patches)).reshape(-1, VIEWS, self.patch, self.patch))
-        views = torch.from_numpy(rng.choice(NEW_VIEWS, self.target_count, replace=False))
-        return luma[:, CORNER_VIEWS], views, luma[:, views]
+        rng, device = np.random.default_rng([self.seed, self.rank, 1, step]), self.positions.device
+        views = rng.choice(NEW_VIEWS, self.target_count, replace=False)
+        luma = self.source.patches(rng, step, self.batch_size, [*CORNER_VIEWS, *views], device)
+        return luma[:, :4].contiguous(), upload(views, device), luma[:, 4:]
 
     def forward(self, *batch: Tensor) -> Tensor:
         corners, views, truth = batch

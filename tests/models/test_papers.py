@@ -78,7 +78,7 @@ def test_a_block_in_strips_equals_the_whole_block(monkeypatch):
     for weight in block.parameters():
         torch.nn.init.constant_(weight, 0.1)  # so that the farthest row that it sees still counts
     whole = block(features)
-    monkeypatch.setattr(grid_network, "CHUNK_PIXELS", 1)
+    monkeypatch.setattr(grid_network, "CPU_CHUNK_PIXELS", 1)
     torch.testing.assert_close(block(features), whole, atol=0, rtol=1e-12)
 
 
@@ -99,7 +99,7 @@ def test_with_horizontal_pairs_only_the_top_rows_features_ignore_the_bottom_row(
 def test_a_view_depends_on_neither_its_batch_nor_the_chunks(architecture, monkeypatch):
     model, corners, views = small(architecture), torch.rand(3, 4, 56, 8), torch.tensor([30, 2, 17])
     together = model(corners, views)
-    monkeypatch.setattr(grid_network, "CHUNK_PIXELS", 200)
+    monkeypatch.setattr(grid_network, "CPU_CHUNK_PIXELS", 200)
     torch.testing.assert_close(render(model, corners[1], views=views).luma, together[1])
 
 

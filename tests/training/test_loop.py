@@ -4,7 +4,10 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,10 +17,10 @@ from lfsr_cli import formats, read
 from lfsr_cli.models.checkpoint import Checkpoint, load_tensors, save_tensors
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training import loop, validation
-from lfsr_cli.training.learner import Learner
 from lfsr_cli.training.log import read_log
+from lfsr_cli.training.process_group import ProcessGroup
 from lfsr_cli.training.recipe import load_recipe
-from lfsr_cli.training.team import Team
+from lfsr_cli.training.trainer import Trainer
 from lfsr_cli.training.views import Views
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -97,6 +100,30 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(lfsr, tmp_path, 
     assert losses[0] == losses[1]
 
 
+def test_a_run_stops_and_ends_by_the_clock_and_resumes_without_its_recipe(lfsr, tmp_path, monkeypatch):
+    steps, batch = [], Views.batch
+    monkeypatch.setattr(Views, "batch", lambda self, step: steps.append(step) or batch(self, step))
+    for module in ("api.train", "training.run"):  # a step takes a minute
+        clock = SimpleNamespace(monotonic=lambda: 60.0 * len(steps), process_time=float)
+        monkeypatch.setattr(import_module(f"lfsr_cli.{module}"), "time", clock)
+    monkeypatch.setattr(loop, "time", clock)
+    recipe = tmp_path / "mine.toml"
+    recipe.write_text("minutes = 5\nvalidation = 0\n" + CUSTOM.read_text())
+    command = "train", recipe, tmp_path / "run", *toy("steps=1000")
+    stopped = lfsr(*command, "--stop-after=2")
+    assert stopped.status == 0 and "Stopped at step 2, 40% done" in stopped.stderr
+    recipe.unlink()
+    assert "Wrote" in lfsr(*command, "--set=capture=false").stderr
+    log = read_log(tmp_path / "run" / "log.csv")
+    assert steps == [0, 1, 2, 3, 4] and all(entry.psnr is None for entry in log)
+    assert log[-1].rate == pytest.approx(3e-3 * 0.2 / 0.7)
+
+
+def test_a_lack_of_memory_is_a_clear_error(lfsr, tmp_path, monkeypatch):
+    monkeypatch.setattr(Views, "forward", Mock(side_effect=torch.OutOfMemoryError("CUDA out of memory")))
+    assert "lesson.batch" in lfsr("train", CUSTOM, tmp_path, *toy()).error()
+
+
 def test_a_folder_of_other_work_is_left_alone(lfsr, tmp_path):
     assert lfsr("train", CUSTOM, tmp_path, *toy()).status == 0
     before = (tmp_path / "model.safetensors").read_bytes()
@@ -174,8 +201,8 @@ def test_two_processes_learn_as_one_would_from_both_their_examples(tmp_path):
     assert Checkpoint.read(tmp_path / "model.safetensors").provenance.training["processes"] == 2
 
     recipe = load_recipe(str(CUSTOM), [*TOY, *changes])
-    alone, other = (Learner(recipe, Team(torch.device("cpu"), rank)) for rank in (0, 1))
+    alone, other = (Trainer(recipe, ProcessGroup(torch.device("cpu"), rank)) for rank in (0, 1))
     alone.loss_of = lambda *batch: (alone.lesson(*batch) + alone.lesson(*other.lesson.batch(step))) / 2
     for step in range(2):
-        alone.step(step)
+        alone.step(step, recipe.optimiser.rate_at(step, 2))
     torch.testing.assert_close(tensors_of(tmp_path), dict(alone.model.state_dict()))

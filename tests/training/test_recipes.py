@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.training.learner import Learner
+from lfsr_cli.training.process_group import ProcessGroup
 from lfsr_cli.training.recipe import Optimiser, load_recipe, recipe_names
-from lfsr_cli.training.team import Team
+from lfsr_cli.training.trainer import Trainer
 
 TOY_VIEWS = ["lesson.patch=8", "lesson.batch=1", "lesson.targets=2", "lesson.shelf=1"]
 TOY = {
@@ -23,10 +23,10 @@ NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_GPU)])
 @pytest.mark.parametrize("name", recipe_names())
 def test_every_recipe_takes_real_steps(name, device):
-    learner = Learner(load_recipe(name, TOY.get(name) or TOY[name.split("-")[0]]), Team(torch.device(device)))
-    before = {key: weight.clone() for key, weight in learner.trained.items()}
-    assert all(math.isfinite(learner.step(step)) for step in range(2))
-    assert sum(not torch.equal(weight, before[key]) for key, weight in learner.trained.items()) >= 5
+    trainer = Trainer(load_recipe(name, TOY.get(name) or TOY[name.split("-")[0]]), ProcessGroup(torch.device(device)))
+    before = {key: weight.clone() for key, weight in trainer.trained.items()}
+    assert all(math.isfinite(trainer.step(step, 1e-3)) for step in range(2 if device == "cpu" else 4))
+    assert sum(not torch.equal(weight, before[key]) for key, weight in trainer.trained.items()) >= 5
 
 
 @pytest.mark.parametrize(("name", "epochs"), [("qeg-synthetic", 25), ("qeg-real", 25), ("multirep-real", 15)])
@@ -40,6 +40,12 @@ def test_the_papers_rate_halves_at_the_papers_epochs(name, epochs):
 def test_the_rate_warms_up_holds_and_falls():
     schedule = Optimiser(rate=1, warmup=0.2, decay=0.4)
     assert [schedule.rate_at(step, 10) for step in range(10)] == [0.5, 1, 1, 1, 1, 1, 1, 0.75, 0.5, 0.25]
+
+
+def test_the_rate_follows_the_clock_where_that_is_ahead_of_the_steps():
+    schedule = Optimiser(rate=1, warmup=0.1, decay=0.5)
+    assert schedule.rate_at(200, 10**6, time_share=0.75) == schedule.rate_at(750_000, 10**6, time_share=0.2) == 0.5
+    assert schedule.rate_at(9, 10**6, time_share=0.2) == 0.1  # a slow start does not skip the warm-up
 
 
 def test_a_recipe_builds_on_its_base_wherever_it_is_read_from(tmp_path):
@@ -62,6 +68,7 @@ def test_a_circle_of_bases_is_refused(tmp_path):
         ("steps=0", "steps"),
         ("steps=1e3", "steps"),
         ("stepz=3", "stepz"),
+        ("minutes=-1", "minutes"),
         ("steps", "not TOML"),
         ("optimiser.rate=-1", "rate"),
         ('optimiser.rate="high"', "malformed"),
