@@ -36,6 +36,8 @@ class Run:
         self.earlier: list[dict[str, Any]] = []  # the provenance of the runs whose weights this one starts from
         self.scores: dict[str, float] = {}  # of this very step's weights, or none
         self.seconds = self.cpu_seconds = self.rate = 0.0
+        group = trainer.group
+        self.machine = {"device": group.device.type, "threads": torch.get_num_threads(), "processes": group.size}
         self._clocks = time.monotonic(), time.process_time()
 
     @property
@@ -97,6 +99,8 @@ class Run:
         self.trainer.scaler.load_state_dict(stored.scaler or self.trainer.scaler.state_dict())
         self.step, self.earlier, self.scores = stored.step, stored.earlier, stored.scores
         self.seconds, self.cpu_seconds = stored.wall_seconds, stored.cpu_seconds
+        if self.finished:
+            self.machine |= stored.machine
         return f"Resuming from step {self.step}."
 
     def _start_from(self, path: Path) -> str:
@@ -115,16 +119,16 @@ class Run:
         trainer, recipe = self.trainer, self.trainer.recipe
         wall, cpu = round(self.seconds, 1), round(self.cpu_seconds, 1)
         scaler, settings = trainer.scaler.state_dict(), trainer.model.settings
-        metadata = Metadata(self._identity(), self.step, self.earlier, self.scores, wall, cpu, scaler, settings)
+        metadata = Metadata(
+            self._identity(), self.step, self.earlier, self.scores, wall, cpu, scaler, settings, self.machine
+        )
         State(self.folder / STATE, trainer.state(), metadata).write()
 
         training = {
             "wall_seconds": wall,
             "cpu_seconds": cpu,
             "steps": self.step,
-            "device": trainer.group.device.type,
-            "threads": torch.get_num_threads(),
-            "processes": trainer.group.size,
+            **self.machine,
             "earlier": self.earlier,
         }
         data = [name for stage in self.earlier for name in stage["data"]] + trainer.lesson.data

@@ -22,6 +22,7 @@ class Metadata(msgspec.Struct, frozen=True):
     cpu_seconds: float
     scaler: dict[str, Any]
     settings: dict[str, Any] = {}  # that the model was built with; its defaults may have changed since
+    machine: dict[str, Any] = {}  # that took the last step; another may score the weights
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from benchmarks.launches import Launches
 
 from lfsr_cli.training.lesson import Lesson
 from lfsr_cli.training.process_group import ProcessGroup
@@ -47,6 +48,16 @@ def test_a_step_moves_only_what_it_used_and_nothing_if_its_gradient_is_not_finit
         moved = {name.split(".")[1] for name, value in before.items() if not torch.equal(value, after[name])}
         assert moved == (set() if step == 6 else {"micro_image" if step % 2 else "sub_aperture"})
         assert trainer.failed_steps == (step == 6)
+
+
+@pytest.mark.parametrize("name", ["qeg", "multirep"])
+def test_a_static_step_reads_nothing_and_uploads_nothing(name):
+    trainer = Trainer(load_recipe(name, [*TOY, "lesson.targets=2"]), ProcessGroup(torch.device("cpu")))
+    batch = trainer.lesson.batch(0)
+    with Launches() as counted:
+        trainer.learn_from(*batch)
+    assert trainer.lesson.static and counted.operations["convolution_backward"]
+    assert (counted.reads, counted.uploads) == ({}, {})
 
 
 @NEEDS_GPU
