@@ -2,8 +2,8 @@
 
 import pytest
 import torch
-from benchmarks.launches import Launches
 
+from benchmarks.launches import Launches
 from lfsr_cli.training.lesson import Lesson
 from lfsr_cli.training.process_group import ProcessGroup
 from lfsr_cli.training.recipe import Optimiser, Recipe, load_recipe
