@@ -6,6 +6,7 @@ from .api.depth import depth as depth
 from .api.epi import epi as epi
 from .api.evaluate import evaluate as evaluate
 from .api.info import info as info
+from .api.pair import pair as pair
 from .api.refocus import focal_stack as focal_stack
 from .api.refocus import refocus as refocus
 from .api.score import score as score

@@ -117,6 +117,13 @@ def views_around(point: NDArray[np.float64], grid: Grid) -> tuple[list[Grid], ND
     return [(row, column) for row, column in np.argwhere(shares).tolist()], shares[shares != 0]
 
 
+def at_viewpoints(values: NDArray[Any], viewpoints: NDArray[Any]) -> NDArray[np.float64]:
+    """A grid's values (rows, columns, K), carried to viewpoints (N, 2) that run from 0 to 1 across it -> (N, K)."""
+    grid = values.shape[0], values.shape[1]
+    around = (views_around(point, grid) for point in viewpoints * (np.array(grid) - 1))
+    return np.array([shares @ values[tuple(np.transpose(places))] for places, shares in around])
+
+
 def line_shares(at: float, count: int) -> NDArray[np.float64]:
     """The share that each of `count` views in a line has in a point, between them or beyond their ends."""
     if count == 1:

@@ -24,7 +24,6 @@ def refocus(
     out: Path | str | None = None,
     *,
     disparity: float | None = None,
-    at: tuple[int, int] | None = None,
     aperture: float = 1.0,
     views: GridLike | None = None,
     **keywords: Unpack[Keywords],
@@ -38,12 +37,12 @@ def refocus(
     path = None if out is None else destination(out, SUFFIXES, options.overwrite, field)
     check_range("--aperture", aperture, 0, 1)
     if disparity is not None:
-        if at is not None:
+        if options.at:
             raise LfsrError("--disparity and --at each set the focus. Give one of them.")
         check_range("--disparity", disparity, -max(field.size), max(field.size))
     pipeline = display_pipeline(field, options)
     height, width = pipeline.rig.field.size
-    x, y = at or (width // 2, height // 2)
+    x, y = options.at or (width // 2, height // 2)
     if not (0 <= x < width and 0 <= y < height):
         raise LfsrError(f"pixel {x},{y} is outside {field.name}'s {width}×{height} views. Give --at X,Y inside them.")
     dense = pipeline.dense_rig()

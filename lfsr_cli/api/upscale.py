@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any, Unpack, overload
 
 from lfsr_cli import formats
-from lfsr_cli.api.convert import quilt_for
+from lfsr_cli.api.quilt import check_quilt_options, rendered_row
 from lfsr_cli.formats.batch import Stamp
-from lfsr_cli.formats.quilt import display_named
 from lfsr_cli.lightfield import GridLike, LightField, ViewStream, as_flag, as_text
 from lfsr_cli.pipeline.grids import doubled, widened
 from lfsr_cli.pipeline.options import Keywords, Options
-from lfsr_cli.pipeline.pipeline import Pipeline, build_pipeline, display_pipeline
+from lfsr_cli.pipeline.pipeline import Pipeline, build_pipeline
 from lfsr_cli.pipeline.reading import Source, as_field, source_path
 from lfsr_cli.visuals.epi import EpiCollector
 
@@ -40,6 +39,7 @@ def upscale(
     A `stamp` is kept in lightfield.json, where it tells a batch that the scene is done.
     """
     options = Options.of(keywords, views)
+    check_quilt_options(options)
     if out is not None:
         out = Path(out).expanduser()
         formats.check_destination(out, to=options.to, overwrite=options.overwrite, source=source_path(field))
@@ -53,13 +53,14 @@ def upscale(
 
 def stream(field: Source, views: GridLike | None = None, **keywords: Unpack[Keywords]) -> ViewStream:
     """A denser light field whose views are made as they are consumed."""
-    return _planned(field, Options.of(keywords, views))[1]
+    options = Options.of(keywords, views)
+    check_quilt_options(options)
+    return _planned(field, options)[1]
 
 
 def _planned(field: Source, options: Options) -> tuple[Pipeline, ViewStream]:
     if options.to == "quilt":
-        pipeline = display_pipeline(field, options)
-        return pipeline, pipeline.middle_row(display_named(options.display).views)
+        return rendered_row(as_field(field, options), options)
     pipeline = build_pipeline(field, options)
     return pipeline, pipeline.stream()
 
@@ -67,8 +68,7 @@ def _planned(field: Source, options: Options) -> tuple[Pipeline, ViewStream]:
 def _written(pipeline: Pipeline, made: ViewStream, out: Path, stamp: Stamp | None) -> formats.Written:
     to, overwrite = pipeline.options.to, pipeline.options.overwrite
     if to == "quilt":
-        quilt = quilt_for(pipeline.rig, pipeline.options)
-        return formats.write(made, out, to=to, overwrite=overwrite, stamp=stamp, quilt=quilt)
+        return formats.write(made, out, to=to, overwrite=overwrite, stamp=stamp)
     epis = EpiCollector(made)
     return formats.write(epis.stream, out, to=to, overwrite=overwrite, stamp=stamp, extras=epis.images)
 

@@ -23,6 +23,7 @@ COMMANDS = [
     "epi",
     "view",
     "animate",
+    "pair",
     "refocus",
     "depth",
     "eval",

@@ -7,11 +7,11 @@ import typer
 
 import lfsr_cli as lfsr
 from lfsr_cli.commands.batches import for_each_scene, recorded
-from lfsr_cli.commands.flags import READING, Input, Json, Out, with_options
+from lfsr_cli.commands.flags import HOLD, READING, Input, Json, Out, with_options
 from lfsr_cli.commands.printing import note, progress_bar
 from lfsr_cli.pipeline.options import Options
 
-NAMES = "to", *READING, "crop", "display", "focus", "overwrite"
+NAMES = "to", *READING, "crop", "display", *HOLD, "swing", "overwrite"
 
 
 @with_options(*NAMES, "orientation")

@@ -33,8 +33,13 @@ Models = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
 Display = Annotated[
-    Literal["portrait", "go", "16", "16-gen2", "32-gen2"] | None,
-    Option(help="The Looking Glass that a quilt is for; portrait unless given."),
+    Literal["portrait", "go", "16", "16-portrait", "27", "27-portrait", "32", "32-portrait", "65", "16-gen2", "32-gen2"]
+    | None,
+    Option(
+        metavar="NAME",
+        help="The Looking Glass that a quilt is for: portrait (the default), go, 16, 16-portrait, 27, 27-portrait, 32, "
+        "32-portrait, 65, 16-gen2 or 32-gen2.",
+    ),
 ]
 
 FLAGS: dict[str, Any] = {
@@ -93,12 +98,24 @@ FLAGS: dict[str, Any] = {
         ),
     ],
     "display": Display,
+    "at": Annotated[
+        str | None,
+        Option(
+            metavar="X,Y",
+            help="The pixel of the first view that stays still, on the plane of the screen. "
+            "The main subject unless given.",
+        ),
+    ],
+    "swing": Annotated[
+        float | None,
+        Option(metavar="TIMES", help="How far the camera moves. Unless given it is 1: between the outermost views."),
+    ],
     "focus": Annotated[
         float | None,
         Option(
             metavar="PIXELS",
-            help="The disparity, from the leftmost view to the rightmost, that a quilt puts on the screen. "
-            "Larger is nearer. Found if not given.",
+            help="Instead of --at, the disparity that stays still, from the leftmost view to the rightmost. "
+            "Larger is nearer; 0 shifts no view.",
         ),
     ],
     "overwrite": Annotated[bool, Option("--overwrite", help="Replace an earlier output. An input is never replaced.")],
@@ -106,6 +123,7 @@ FLAGS: dict[str, Any] = {
 READING = "layout", "grid", "order"
 RIG = "orientation", "max_size", "allow_unrelated"
 ENGINE = "quality", "device", "precision", "chroma", "published_recipe"
+HOLD = "at", "focus"
 PICTURES = "views", "model", "quality", "device", *READING, "crop", *RIG, "overwrite"
 
 

@@ -1,6 +1,5 @@
 """`lfsr refocus`"""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -31,18 +30,9 @@ def refocus(
     """Make a picture with a shallow depth of field, or a focal stack."""
     if sum(choice is not None for choice in (at, disparity, stack)) > 1:
         raise typer.BadParameter("--at, --disparity and --stack each set the focus. Give one of them.")
-    pixel = None if at is None else parse_pixel(at)
     with progress_bar(source.name) as progress:
         if stack is None:
-            lfsr.refocus(
-                source, out, at=pixel, disparity=disparity, aperture=aperture, options=options, progress=progress
-            )
+            lfsr.refocus(source, out, at=at, disparity=disparity, aperture=aperture, options=options, progress=progress)
         else:
             lfsr.focal_stack(source, out, count=stack, aperture=aperture, options=options, progress=progress)
     say(f"wrote {out}" if stack is None else f"wrote {stack} pictures")
-
-
-def parse_pixel(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*", text)):
-        raise typer.BadParameter(f"'{text}' is not a pixel. Give x and y, as 120,80.", param_hint="--at")
-    return int(match[1]), int(match[2])

@@ -8,14 +8,14 @@ from typing import Any
 
 import lfsr_cli as lfsr
 from lfsr_cli.commands.batches import for_each_scene, recorded
-from lfsr_cli.commands.flags import ENGINE, READING, RIG, Input, Json, Out, with_options
+from lfsr_cli.commands.flags import ENGINE, HOLD, READING, RIG, Input, Json, Out, with_options
 from lfsr_cli.commands.printing import note, print_error, progress_bar
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.names import weights_digest
 from lfsr_cli.pipeline.engines import with_engine
 from lfsr_cli.pipeline.options import Options
 
-WRITING = "to", "display", "focus", "overwrite"
+WRITING = "to", "display", *HOLD, "swing", "overwrite"
 NAMES = "views", "margin", "model", *ENGINE, *READING, "crop", *RIG, "ideal_lens", *WRITING
 
 

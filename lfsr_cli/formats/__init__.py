@@ -4,7 +4,7 @@ from lfsr_cli.formats.batch import Outcome, find_batch, make_stamp, run_scene
 from lfsr_cli.formats.images import decode_image, encode_image
 from lfsr_cli.formats.limits import check_grid
 from lfsr_cli.formats.order import ORDERS
-from lfsr_cli.formats.quilt import DISPLAYS, Quilt
+from lfsr_cli.formats.quilt import DISPLAYS
 from lfsr_cli.formats.reader import LAYOUTS, read_stored
 from lfsr_cli.formats.staging import check_file_destination, save_file
 from lfsr_cli.formats.stored import Stored
@@ -17,7 +17,6 @@ __all__ = [
     "LAYOUTS",
     "ORDERS",
     "Outcome",
-    "Quilt",
     "Stored",
     "Written",
     "check_destination",

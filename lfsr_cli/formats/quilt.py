@@ -21,13 +21,12 @@ from lfsr_cli.ops.scaling import resized
 
 QUILT_TAG = re.compile(r"(?:^|[ _.-])qs(\d+)x(\d+)(?:a(\d*\.?\d+))?", re.IGNORECASE)
 MOST_STRETCH = 4
-WIDEST_FOCUS = 0.5  # of the views' width
 
 
 class Display(NamedTuple):
     columns: int
     rows: int
-    side: int  # of the square quilt, in pixels
+    size: Size  # of the whole quilt
     aspect: float  # the screen's width over its height; tiles are stretched to it
 
     @property
@@ -36,20 +35,29 @@ class Display(NamedTuple):
 
     @property
     def tile(self) -> Size:
-        return self.side // self.rows, self.side // self.columns
+        return self.size[0] // self.rows, self.size[1] // self.columns
 
     @property
-    def tag(self) -> str:
-        """The end of the file's name, from which Looking Glass software reads the layout."""
-        return f"_qs{self.columns}x{self.rows}a{self.aspect:g}"
+    def shown(self) -> Size:
+        return unstretched(self.tile, self.aspect)
+
+    def file_name(self, stem: str, suffix: str) -> str:
+        """Looking Glass software reads the layout from the name's end."""
+        return f"{QUILT_TAG.sub('', stem)}_qs{self.columns}x{self.rows}a{self.aspect:g}{suffix}"
 
 
 DISPLAYS = {
-    "portrait": Display(8, 6, 3360, 0.75),
-    "go": Display(11, 6, 4092, 0.5625),
-    "16": Display(7, 7, 5999, 1.777),
-    "16-gen2": Display(5, 9, 4096, 1.777),
-    "32-gen2": Display(5, 9, 8192, 1.777),
+    "portrait": Display(8, 6, (3360, 3360), 0.75),
+    "go": Display(11, 6, (4092, 4092), 0.5625),
+    "16": Display(7, 7, (5999, 5999), 1.777),
+    "16-portrait": Display(11, 6, (6000, 5995), 0.5625),
+    "27": Display(8, 6, (4320, 7680), 1.777),
+    "27-portrait": Display(12, 4, (4320, 7680), 0.5625),
+    "32": Display(7, 7, (8190, 8190), 1.777),
+    "32-portrait": Display(11, 6, (8184, 8184), 0.5625),
+    "65": Display(8, 9, (8192, 8192), 1.777),
+    "16-gen2": Display(5, 9, (4096, 4096), 1.777),
+    "32-gen2": Display(5, 9, (8192, 8192), 1.777),
 }
 DEFAULT_DISPLAY = "portrait"
 
@@ -60,54 +68,34 @@ def display_named(name: str | None) -> Display:
     return DISPLAYS[name or DEFAULT_DISPLAY]
 
 
-class Quilt(NamedTuple):
-    """`focus` is the disparity that lands on the screen: pixels across the whole row of views, larger is nearer."""
-
-    display: str = DEFAULT_DISPLAY
-    focus: float = 0.0
-
-    def file_name(self, stem: str, suffix: str) -> str:
-        return QUILT_TAG.sub("", stem) + DISPLAYS[self.display].tag + suffix
-
-    def check(self, stream: ViewStream) -> None:
-        if stream.grid != (1, count := display_named(self.display).views):
-            raise LfsrError(
-                f"a quilt for '{self.display}' takes one row of {count} views, not {as_text(stream.grid)}. "
-                "Make them with `lfsr upscale --to quilt`."
-            )
-        if not abs(self.focus) <= (most := WIDEST_FOCUS * stream.size[1]):
-            raise LfsrError(f"--focus {self.focus:g} shifts the views out of frame. Keep it within ±{most:g} pixels.")
+def display_of(row: ViewStream) -> Display:
+    """The one that these views were made for."""
+    name = row.record.get("display", DEFAULT_DISPLAY)
+    if row.grid != (1, (display := display_named(name)).views):
+        raise LfsrError(
+            f"a quilt for '{name}' takes one row of {display.views} views, not {as_text(row.grid)}. "
+            "Make them with `lfsr upscale --to quilt`."
+        )
+    return display
 
 
-def encode_quilt(stream: ViewStream, quilt: Quilt, suffix: str) -> bytes:
-    display = DISPLAYS[quilt.display]
+def unstretched(tile: Size, aspect: float) -> Size:
+    """A tile's size in the screen's shape: enlarged, so that no detail is lost."""
+    return max(tile[0], round(tile[1] / aspect)), max(tile[1], round(tile[0] * aspect))
+
+
+def encode_quilt(row: ViewStream, suffix: str) -> bytes:
+    """Views of another shape than the screen's are cropped about their centre."""
+    display = display_of(row)
     image = np.empty((display.rows * display.tile[0], display.columns * display.tile[1], 3), np.uint8)
     tiles = as_views(image, Packing("mosaic", (display.rows, display.columns)))[::-1]
-    profile = icc.usable(stream.profile, "rgb")
-    for _, index, pixels in stream.views:
-        pixels = flattened(icc.converted(pixels, stream.profile, profile))
-        # A point of disparity D moves left by D from the first view to the last; the window follows it.
-        shift = -quilt.focus * (index / (display.views - 1) - 0.5)
-        tiles[divmod(index, display.columns)] = framed(cast(pixels, np.uint8), display, shift, abs(quilt.focus))
+    profile, (height, width) = icc.usable(row.profile, "rgb"), row.size
+    top, left = (max(0, int(spare / 2)) for spare in (height - width / display.aspect, width - height * display.aspect))
+    interpolation = cv2.INTER_AREA if height - 2 * top >= display.shown[0] else cv2.INTER_CUBIC
+    for _, index, pixels in row.views:
+        pixels = flattened(icc.converted(pixels[top : height - top, left : width - left], row.profile, profile))
+        tiles[divmod(index, display.columns)] = resized(cast(pixels, np.uint8), display.tile, interpolation)
     return encode_image(image, suffix, profile)
-
-
-def framed(view: Pixels, display: Display, shift: float, travel: float) -> Pixels:
-    """The largest window of the screen's shape that stays inside every view, moved by `shift`, as one tile."""
-    height, width = view.shape[:2]
-    window_width = min(width - travel, height * display.aspect)
-    zoom = np.array(display.tile[::-1]) / (window_width, window_width / display.aspect)
-    # Warping alone would alias a large view, so it is first averaged down to about the tile's scale.
-    reduced = np.ceil(np.minimum(zoom, 1) * (width, height)).astype(int)
-    view = cv2.resize(view, reduced.tolist(), interpolation=cv2.INTER_AREA)
-    kept = reduced / (width, height)
-    scale = kept / zoom
-    origin = (reduced - 1) / 2 + (shift * kept[0], 0) - scale * (np.array(display.tile[::-1]) - 1) / 2
-    to_view = np.column_stack([np.diag(scale), origin])
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return np.atleast_3d(
-        cv2.warpAffine(view, to_view, display.tile[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    )
 
 
 def read_quilt(path: Path, header: Header) -> LightField:
@@ -123,7 +111,7 @@ def read_quilt(path: Path, header: Header) -> LightField:
         raise LfsrError(f"{path} does not hold the {columns}×{rows} tiles that its name states. Check the name.")
     tiles = as_views(image[-rows * height :, : columns * width], Packing("mosaic", (rows, columns)))[::-1]
     field = LightField.from_array(tiles, path, (rows, columns)).regridded((1, rows * columns))
-    size = round(height / min(stretch, 1)), round(width * max(stretch, 1))  # enlarged, so that no detail is lost
+    size = unstretched((height, width), stretch * width / height)
 
     def view(_: int, index: int) -> Pixels:
         return resized(field.view(0, index), size, cv2.INTER_CUBIC)

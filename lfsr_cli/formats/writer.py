@@ -18,7 +18,7 @@ from lfsr_cli.formats.images import ENCODERS, IMAGE_SUFFIXES, encode_image, stor
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_grid, check_size
 from lfsr_cli.formats.manifest import MANIFEST, encode_manifest
 from lfsr_cli.formats.packed import PACKINGS, encode_packed, packed_size
-from lfsr_cli.formats.quilt import DISPLAYS, Quilt, encode_quilt
+from lfsr_cli.formats.quilt import display_of, encode_quilt
 from lfsr_cli.formats.staging import (
     check_file_destination,
     check_folder_destination,
@@ -79,7 +79,6 @@ def write(
     overwrite: bool = False,
     extras: Callable[[], Mapping[str, Pixels]] | None = None,
     stamp: Mapping[str, Any] | None = None,
-    quilt: Quilt | None = None,
     progress: Progress | None = None,
 ) -> Written:
     """Write a folder with `lightfield.json`, or one bare file if `out` has the suffix of a one-file format.
@@ -89,30 +88,30 @@ def write(
     For a folder, `extras` gives more images by relative name once all views are in, and `stamp` is kept in the
     manifest.
     """
-    out, quilt = Path(out).expanduser(), quilt or Quilt()
+    out = Path(out).expanduser()
     form, bare = choose_format(out, to)
     stream = field.stream() if isinstance(field, LightField) else field
     notes = []
     if stream.highlights and to is None and not bare:
         form, notes = FORMATS["tiff"], ["The views have highlights above white, so they are written as float TIFF."]
-    check_fits(stream, out, form, quilt)
+    check_fits(stream, out, form)
     notes += losses(stream, form)
     stream = replace(stream, views=counted(stream, progress))
     stream = stream if form.suffix in ENCODERS else in_srgb(stream)
     if bare:
-        path = out.with_name(quilt.file_name(out.stem, out.suffix)) if form.layout == "quilt" else out
+        path = out.with_name(display_of(stream).file_name(out.stem, out.suffix)) if form.layout == "quilt" else out
         check_file_destination(path, overwrite=overwrite, source=stream.source)
         with staged_file(path, overwrite=overwrite) as file:
-            write_whole(stream, file, form, quilt)
+            write_whole(stream, file, form)
         return Written.of(stream, path, [path], notes)
 
-    names = file_names(stream, form, quilt)
+    names = file_names(stream, form)
     with staged_folder(out, names, overwrite=overwrite, source=stream.source) as folder:
         if form.layout == "views":
             write_views(stream, [folder / name for name in names])
         else:
             with (folder / names[0]).open("wb") as file:
-                write_whole(stream, file, form, quilt)
+                write_whole(stream, file, form)
         for name, pixels in (extras() if extras else {}).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             save_image(folder / name, pixels, stream.profile)
@@ -156,12 +155,11 @@ def choose_format(out: Path, to: str | None) -> tuple[Format, bool]:
     raise LfsrError(f"{out} is named as a {suffix} file, which --to {to} does not write. {remedy}.")
 
 
-def check_fits(stream: ViewStream, out: Path, form: Format, quilt: Quilt) -> None:
+def check_fits(stream: ViewStream, out: Path, form: Format) -> None:
     check_grid(stream.grid, out)
     raw = prod(stored_shape(stream)) * held_type(stream, form).itemsize
     if form.layout == "quilt":
-        quilt.check(stream)
-        raw = 3 * DISPLAYS[quilt.display].side ** 2
+        raw = 3 * prod(display_of(stream).size)
     elif form.layout in PACKINGS:
         check_size(packed_size(stream.grid, stream.size), f"{out}, as one image,", MAX_IMAGE_PIXELS)
     elif form.layout == "mat" and raw > MAT_BYTES:
@@ -203,11 +201,11 @@ def counted(stream: ViewStream, progress: Progress | None) -> Iterator[tuple[int
             progress(done, prod(stream.grid))
 
 
-def file_names(stream: ViewStream, form: Format, quilt: Quilt) -> list[str]:
+def file_names(stream: ViewStream, form: Format) -> list[str]:
     if form.layout == "views":
         return [f"view_{row:02}_{column:02}{form.suffix}" for row, column in product(*map(range, stream.grid))]
     if form.layout == "quilt":
-        return [quilt.file_name(scene_name(stream.source).lstrip("."), form.suffix)]
+        return [display_of(stream).file_name(scene_name(stream.source).lstrip("."), form.suffix)]
     return [(form.layout if form.layout in PACKINGS else "lightfield") + form.suffix]
 
 
@@ -229,12 +227,12 @@ def write_views(stream: ViewStream, paths: list[Path]) -> None:
             saved.result()
 
 
-def write_whole(stream: ViewStream, file: BinaryIO, form: Format, quilt: Quilt) -> None:
+def write_whole(stream: ViewStream, file: BinaryIO, form: Format) -> None:
     if form.layout == "npy":
         write_npy(stream, file)
     elif form.layout == "mat":
         write_mat(stream, file)
     elif form.layout == "quilt":
-        file.write(encode_quilt(stream, quilt, form.suffix))
+        file.write(encode_quilt(stream, form.suffix))
     else:
         file.write(encode_packed(stream, form.layout, form.suffix))

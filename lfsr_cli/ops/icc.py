@@ -26,11 +26,14 @@ def space_of(profile: bytes) -> str | None:
     return SPACES.get(profile[16:20])
 
 
+def srgb_to_linear(levels: Pixels) -> Pixels:
+    return np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+
+
 @cache
 def made_profile(space: str, chromaticities: Sequence[float] = PRIMARIES[1], gamma: float | None = None) -> bytes:
     """For a file that states its colours by numbers. Without a gamma, the curve is sRGB's."""
-    x = np.linspace(0, 1, 1024, dtype=np.float32)
-    curve = None if gamma else np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4)
+    curve = None if gamma else srgb_to_linear(np.linspace(0, 1, 1024, dtype=np.float32))
     profile = imagecodecs.cms_profile(
         space, whitepoint=chromaticities[:2], primaries=chromaticities[2:], transferfunction=curve, gamma=gamma
     )

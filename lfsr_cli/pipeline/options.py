@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
@@ -44,10 +45,13 @@ class Options:
     precision: str = "auto"
     chroma: str | None = None
     published_recipe: bool = False
+    # What stays still in an animation, a quilt or a pair, and how far the camera moves.
+    at: tuple[int, int] | None = None
+    focus: float | None = None
+    swing: float | None = None
     # What is written.
     to: str | None = None
     display: str | None = None
-    focus: float | None = None
     overwrite: bool = False
     # Who is told.
     progress: Progress = ignore
@@ -65,10 +69,8 @@ class Options:
         if not isinstance(self.margin, Integral) or self.margin < 0:
             raise UsageError(f"--margin is {self.margin!r}. Give a whole number of views, such as 1.")
         object.__setattr__(self, "margin", int(self.margin))
-        if self.to == "quilt" and self.views:
-            raise UsageError("a quilt has the views that its --display needs, so leave out --views.")
-        if self.to != "quilt" and (self.display or self.focus is not None):
-            raise UsageError("--display and --focus are for --to quilt.")
+        if self.at is not None:
+            object.__setattr__(self, "at", _to_pixel(self.at))
 
     @classmethod
     def of(cls, keywords: Keywords, views: GridLike | None = None) -> Options:
@@ -77,6 +79,14 @@ class Options:
         base: Options = changes.pop("options", None) or cls()
         changes["progress"] = changes.get("progress") or base.progress
         return replace(base, **changes)
+
+
+def _to_pixel(value: Any) -> tuple[int, int]:
+    """`"120,80"` and `(120, 80)` are x and y. A fraction of a pixel is dropped."""
+    text = value if isinstance(value, str) else ",".join(map(str, value))
+    if not (match := re.fullmatch(",".join([r"\s*(-?\d{1,9})(?:\.\d*)?\s*"] * 2), text)):
+        raise UsageError(f"'{text}' is not a pixel. Give --at as x and y, such as 120,80.")
+    return int(match[1]), int(match[2])
 
 
 class Keywords(TypedDict, total=False):
@@ -101,7 +111,9 @@ class Keywords(TypedDict, total=False):
     published_recipe: bool
     to: str | None
     display: str | None
+    at: tuple[int, int] | str | None
     focus: float | None
+    swing: float | None
     overwrite: bool
     progress: Progress | None
     note: Note

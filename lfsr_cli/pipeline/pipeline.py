@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lfsr_cli.errors import LfsrError
 from lfsr_cli.formats import check_grid
 from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, ViewStream, as_text
 from lfsr_cli.metrics import view_psnr
@@ -22,6 +21,7 @@ from lfsr_cli.rig import Rig, calibrate
 
 if TYPE_CHECKING:
     from lfsr_cli.synthesis import Engine
+    from lfsr_cli.synthesis.viewpoints import Cells
 
 
 def calibrated_rig(inputs: LightField, options: Options) -> Rig:
@@ -76,6 +76,10 @@ class Pipeline:
     def engine(self) -> "Engine":
         return load_engine(self.options)
 
+    @cached_property
+    def _prepared(self) -> "Cells":
+        return {}
+
     @property
     def upright_grid(self) -> Grid:
         return self.rig.orientation.turn_grid(self.grid)
@@ -89,7 +93,8 @@ class Pipeline:
         """As `render_views` gives them."""
         from lfsr_cli.synthesis import render_views
 
-        for done, view in enumerate(render_views(self.rig, viewpoints, self.engine, exact=exact), 1):
+        views = render_views(self.rig, viewpoints, self.engine, exact=exact, prepared=self._prepared)
+        for done, view in enumerate(views, 1):
             yield view
             self.options.progress(done, len(viewpoints))
 
@@ -104,18 +109,23 @@ class Pipeline:
         truth = self.selection.truth
         return made if truth is None or self.rig.resampled else scored(made, truth, originals)
 
-    def middle_row(self, count: int) -> ViewStream:
-        """So many viewpoints at half height, from the leftmost camera to the rightmost, whatever the user's order."""
-        field, grid, margin = self.rig.field, (1, count), self.options.margin
-        if field.grid[1] == 1:
-            raise LfsrError(f"the views of {field.name} lie above one another. Give views taken side by side.")
-        if count < 2 * margin + 2:
-            raise LfsrError(
-                f"a margin of {margin} leaves no room in {count} views. Use --margin {count // 2 - 1} or less."
-            )
-        self.engine.check_fills(field.grid, grid, margin)
-        viewpoints = grids.viewpoints_of(grid, margin) + np.array([0.5, 0])
-        return self._stream(grid, [(0, column) for column in range(count)], viewpoints, exact=False)
+    def row(self, viewpoints: Floats) -> ViewStream:
+        """Any viewpoints (N, 2), as one row of views."""
+        places = [(0, column) for column in range(len(viewpoints))]
+        return self._stream((1, len(places)), places, viewpoints, exact=False)
+
+    def disparity(self, place: Grid, side: int | None = None) -> Floats:
+        """An upright input view's, per step of the rig's cameras. `render` reuses the match.
+
+        With a `side`, views no longer than that are matched instead. The map is then smaller, but its values are not.
+        """
+        from lfsr_cli.synthesis import disparity_map
+
+        rig, last = self.rig.shrunk(side) if side else self.rig, np.array(self.rig.field.grid) - 1
+        disparity = disparity_map(rig, place / np.maximum(last, 1), self.engine, {} if side else self._prepared)
+        places, cameras = rig.cell(*np.minimum(place, last - 1).clip(0).tolist())
+        step = np.ptp(rig.cameras.among(places).positions, axis=0).max() / np.ptp(cameras.positions, axis=0).max()
+        return disparity * float(max(self.rig.field.size) / max(rig.field.size) / max(step, 0.05))
 
     def dense_rig(self, *, exact: bool = False) -> Rig:
         """The whole grid, upright and with every view's camera. No model is loaded unless a view is new."""

@@ -30,6 +30,7 @@ class Alignment:
     view: Callable[[int], Pixels]  # by the given views' numbers
     box: Box  # in the anchor view, which is only cropped
     note: str
+    first_warp: Floats  # from the first view's pixels to the box's
 
 
 def anchored(warps: Floats, size: tuple[int, int]) -> Floats:
@@ -103,4 +104,4 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
     done += ["matched exposure and white balance"] * bool(lines)
     done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
     note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
-    return Alignment(kept(aligned, views.field), box, note)
+    return Alignment(kept(aligned, views.field), box, note, translation(-to_xy(np.array(box[:2], float))) @ warps[0])

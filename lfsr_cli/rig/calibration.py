@@ -11,7 +11,7 @@ from lfsr_cli.lightfield import LightField, dimensions
 from lfsr_cli.rig import alignment
 from lfsr_cli.rig.depth_order import depth_order
 from lfsr_cli.rig.estimation import estimate
-from lfsr_cli.rig.homography import to_yx
+from lfsr_cli.rig.homography import resizing, to_yx
 from lfsr_cli.rig.layout import order_of, orientation_of
 from lfsr_cli.rig.lens import aberration_of
 from lfsr_cli.rig.motion import Moved, moved_subjects
@@ -59,7 +59,8 @@ def calibrate(
             rig = replace(rig, cameras=cameras, notes=(*rig.notes, note))
     if views.field.size != field.size:
         note = f"Scaled the views from {dimensions(field.size)} to {dimensions(views.field.size)}."
-        rig = replace(rig, resampled=True, notes=(note, *rig.notes))
+        first_warp = rig.first_warp @ resizing(field.size, views.field.size)
+        rig = replace(rig, resampled=True, notes=(note, *rig.notes), first_warp=first_warp)
     return rig
 
 
@@ -121,6 +122,7 @@ def assembled(
         shuffle=order if turn is None else None,
         notes=tuple(notes),
         moved={places[number]: maps.within(box, field.size) for number, maps in found.moved.items()},
+        first_warp=aligned.first_warp if aligned else np.eye(3),
     )
 
 

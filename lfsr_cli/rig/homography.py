@@ -51,6 +51,12 @@ def translation(shifts: Floats) -> Floats:
     return step_of(shifts)
 
 
+def resizing(size: Size, new_size: Size) -> Floats:
+    """From a picture's pixels to those of a scaled copy."""
+    scale = to_xy(np.divide(new_size, size))
+    return translation((scale - 1) / 2) @ np.diag([*scale, 1])
+
+
 def in_pixels(warps: Floats, size: Sequence[int], scale: float = 1.0) -> Floats:
     """Homographies about the centre of a picture `scale` times this size -> those of this picture's own pixels."""
     to_centred = np.diag([scale, scale, 1]) @ translation(-(np.array(size[::-1]) - 1) / 2)

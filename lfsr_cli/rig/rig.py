@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lfsr_cli.cameras import Cameras
-from lfsr_cli.lightfield import Grid, LightField
+from lfsr_cli.lightfield import Floats, Grid, LightField
 from lfsr_cli.ops.scaling import shrink
-from lfsr_cli.rig.homography import Box
+from lfsr_cli.rig.homography import Box, resizing
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.motion import Moved
 from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
@@ -33,6 +33,8 @@ class Rig:
     shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
     moved: dict[Grid, Moved] = dataclasses.field(default_factory=dict)  # by upright place, if the scene was not still
+    # From the first given view's own pixels, in which users point, to the field's.
+    first_warp: Floats = dataclasses.field(default_factory=lambda: np.eye(3))
 
     @classmethod
     def ideal(cls, field: LightField, orientation: Orientation = ORIENTATIONS["upright"]) -> "Rig":
@@ -44,6 +46,15 @@ class Rig:
     def given_grid(self) -> Grid:
         """In the user's order."""
         return self.orientation.turn_grid(self.field.grid)
+
+    @property
+    def first_place(self) -> Grid:
+        """Where the first given view stands in the upright grid."""
+        if self.shuffle is None:
+            return self.orientation.upright_place(0, 0, self.given_grid)
+        given, held = np.maximum(np.array(self.shuffle.shape) - 1, 1), np.array(self.field.grid) - 1
+        row, column = (np.argwhere(self.shuffle == 0)[0] * held // given).tolist()  # the grid may have been filled
+        return row, column
 
     @property
     def zero_parallax(self) -> float:
@@ -87,11 +98,12 @@ class Rig:
         axis = 1 if dense.grid[1] > 1 else 0  # a lone column is measured along its rows
         step = float(np.diff(cameras.positions[..., axis], axis=axis).mean())
         cameras = cameras._replace(positions=cameras.positions / step)
-        return Rig(dense, self.orientation, cameras, self.median_disparity * step, self.resampled, self.crop)
+        return replace(self, field=dense, cameras=cameras, median_disparity=self.median_disparity * step, moved={})
 
     def shrunk(self, side: int) -> "Rig":
         """With views no longer than this. Disparities shrink alike."""
         small = shrink(self.field, side)
         scale = max(small.size) / max(self.field.size)
         cameras, median_disparity = self.cameras.scaled(scale), self.median_disparity * scale
-        return replace(self, field=small, cameras=cameras, median_disparity=median_disparity)
+        first_warp = resizing(self.field.size, small.size) @ self.first_warp
+        return replace(self, field=small, cameras=cameras, median_disparity=median_disparity, first_warp=first_warp)

@@ -23,14 +23,16 @@ from lfsr_cli.synthesis.device import Download, upload
 from lfsr_cli.synthesis.engine import Engine
 
 Points = NDArray[np.float64]  # (N, 2), in steps between the input's views
+Cells = dict[Grid, PreparedCell]  # by their top-left places
 
 
 def render_views(
-    rig: Rig, viewpoints: ArrayLike, engine: Engine, *, exact: bool = False
+    rig: Rig, viewpoints: ArrayLike, engine: Engine, *, exact: bool = False, prepared: Cells | None = None
 ) -> Iterator[tuple[int, Pixels]]:
     """Each of the viewpoints' (N, 2) index and pixels, cell by cell. An input view comes back as it is.
 
     Views have the input's type, or with `exact` are float32 that is neither rounded nor clipped to RGB's range.
+    Cells that `disparity_map` has `prepared` are used up, and not matched again.
     """
     field, points = rig.field, _in_steps(viewpoints, rig.field.grid, engine)
     is_input = (points == _nearest_inside(points, field.grid).round()).all(1)
@@ -38,7 +40,8 @@ def render_views(
         pixels = field.view(*points[index].astype(int).tolist())
         yield index, to_unit(pixels) if exact else pixels
     with _memory_message(field):
-        batches = chain(_queue_batches(rig, points, np.flatnonzero(~is_input).tolist(), engine, exact), [None])
+        new = np.flatnonzero(~is_input).tolist()
+        batches = chain(_queue_batches(rig, points, new, engine, exact, prepared or {}), [None])
         # A batch is collected only after the next is queued, so a GPU never waits for the host.
         for batch, _ in pairwise(batches):
             assert batch is not None
@@ -54,15 +57,20 @@ def render_views(
 
 
 @torch.inference_mode()
-def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine) -> NDArray[np.float32]:
-    """A viewpoint's disparity (H, W): the shift in pixels between neighbouring input views. Larger is nearer."""
+def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine, prepared: Cells | None = None) -> NDArray[np.float32]:
+    """A viewpoint's disparity (H, W): the shift in pixels between neighbouring input views. Larger is nearer.
+
+    Given `prepared`, it is that of the match which renders views, and the cells are left there for `render_views`.
+    """
     if (disparity_at := getattr(engine.model, "disparity_at", None)) is None:
         raise LfsrError(f"{engine.name} finds no disparity. Use --model sweep.")
     (point,), (height, width) = _in_steps(viewpoint, rig.field.grid, engine), rig.field.size
     maps = []
     with _memory_message(rig.field):
         for place in _cells_around(point, rig.field.grid):
-            cell = PreparedCell(rig.field, rig.cell(*place), engine, for_depth=True)
+            cell = PreparedCell(rig.field, rig.cell(*place), engine, for_depth=prepared is None)
+            if prepared is not None:
+                prepared[place] = cell
             target = upload((point - place).astype(np.float32)[None], engine.device)
             with autocast(engine.device, engine.precision):
                 maps.append(disparity_at(cell.state, target)[0, :height, :width].float().cpu().numpy())
@@ -93,7 +101,7 @@ def _cells_around(point: Points, grid: Grid) -> tuple[Grid, ...]:
 
 
 def _queue_batches(
-    rig: Rig, points: Points, indices: list[int], engine: Engine, exact: bool
+    rig: Rig, points: Points, indices: list[int], engine: Engine, exact: bool, cells: Cells
 ) -> Iterator[tuple[list[int], Download]]:
     """Renders the cells in order, and holds each only until its shared edges are done."""
     field = rig.field
@@ -103,7 +111,6 @@ def _queue_batches(
         groups[_cells_around(points[index], field.grid)].append(index)
     order = sorted(groups, key=lambda places: places[::-1])
     last_use = {place: places for places in order for place in places}
-    cells: dict[Grid, PreparedCell] = {}
     for places in order:
         cells |= {place: PreparedCell(field, rig.cell(*place), engine) for place in places if place not in cells}
         group, done = groups[places], 0
@@ -120,7 +127,8 @@ def _queue_batches(
                 continue
             done += len(batch)
             yield batch, Download(out, checksum)
-        cells = {place: cell for place, cell in cells.items() if last_use[place] != places}
+        for place in [place for place in cells if last_use.get(place, places) == places]:
+            del cells[place]
 
 
 @contextmanager

@@ -22,10 +22,10 @@ CHALLENGE = 1.05  # how much better than the first candidate another must be, le
 NEIGHBOURS = (12, 6, 2)  # distances, in pixels, at which a pixel tries other pixels' values
 
 
-def rough_disparity(rig: Rig) -> Floats:
-    """The central view's disparity (H, W) in pixels between neighbouring views; larger is nearer."""
+def rough_disparity(rig: Rig, place: Grid | None = None) -> Floats:
+    """The central view's disparity (H, W), or another's, in pixels between neighbouring views; larger is nearer."""
     small = rig.shrunk(LONGEST_SIDE)
-    cross = Cross(small)
+    cross = Cross(small, place or rig.field.centre)
     flows = cross.flow_candidates()
     consensus = np.median(flows, 0)
     cross.equalise(consensus)
@@ -43,12 +43,12 @@ def disparity_range(disparity: Floats) -> tuple[float, float]:
 
 
 class Cross:
-    """The central view and those at the ends of its row and column, in grey."""
+    """A view and those at the ends of its row and column, in grey."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.cameras = rig.cameras.relative_to(rig.cameras.at(rig.field.centre)).astype(np.float32)
-        (row, column), (rows, columns) = rig.field.centre, rig.field.grid
-        ends = sorted({(row, 0), (row, columns - 1), (0, column), (rows - 1, column)} - {rig.field.centre})
+    def __init__(self, rig: Rig, place: Grid) -> None:
+        self.cameras = rig.cameras.relative_to(rig.cameras.at(place)).astype(np.float32)
+        (row, column), (rows, columns) = place, rig.field.grid
+        ends = sorted({(row, 0), (row, columns - 1), (0, column), (rows - 1, column)} - {place})
         centre = _grey(rig.field.view(row, column))
         gain = 1 / max(float(centre.max()), 1e-6)  # the thresholds assume a picture that fills its range
         self.centre = centre * gain

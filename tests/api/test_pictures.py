@@ -97,7 +97,7 @@ def test_depth_has_the_same_sign_however_the_views_are_numbered(name):
 
 @pytest.mark.parametrize("scene", ["dense", "corners"])
 def test_a_sweep_passes_through_the_true_views(lfsr, scenes, tmp_path, scene):
-    options = "--path", "sweep", "--frames", 4, "--model", "flow"
+    options = "--path", "sweep", "--frames", 4, "--focus", 0, "--model", "flow"
     assert lfsr("animate", scenes / scene, tmp_path / "out.webp", *options).status == 0
     with Image.open(tmp_path / "out.webp") as animation:
         frames = [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(animation)]

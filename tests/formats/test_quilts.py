@@ -6,7 +6,7 @@ import pytest
 from formats.samples import save_views, scene
 from PIL import Image
 
-from lfsr_cli import formats, read
+from lfsr_cli import convert, formats, read
 from lfsr_cli.commands.flags import Display
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
@@ -16,7 +16,7 @@ NEAR, FAR = 24, 4  # disparities across the whole row
 
 @pytest.fixture
 def small_portrait(monkeypatch):
-    monkeypatch.setitem(formats.DISPLAYS, "portrait", formats.DISPLAYS["portrait"]._replace(side=480))
+    monkeypatch.setitem(formats.DISPLAYS, "portrait", formats.DISPLAYS["portrait"]._replace(size=(480, 480)))
 
 
 def two_dots(size=(120, 160)):
@@ -42,7 +42,7 @@ def centre_of(image):
 
 
 def test_the_focus_plane_stands_still_and_farther_things_follow_the_camera(tmp_path, small_portrait):
-    written = formats.write(two_dots(), tmp_path / "dots.png", to="quilt", quilt=formats.Quilt("portrait", NEAR))
+    written = convert(two_dots(), tmp_path / "dots.png", to="quilt", focus=NEAR, orientation="upright")
     assert written.path.name == "dots_qs8x6a0.75.png"
     tiles = tiles_of(written.path)
     assert [tile[0, 0, 2] for tile in tiles] == list(range(48))
@@ -54,7 +54,7 @@ def test_the_focus_plane_stands_still_and_farther_things_follow_the_camera(tmp_p
 
 def test_a_quilt_has_its_displays_size_and_reads_back_from_its_folder(tmp_path):
     row = LightField.from_array(scene((1, 66), dtype=np.uint16, step=0.1)[..., :1], tmp_path / "desk.npy")
-    formats.write(row, tmp_path, to="quilt", quilt=formats.Quilt("go"))
+    convert(row, tmp_path, to="quilt", display="go")
     with Image.open(tmp_path / "desk_qs11x6a0.5625.png") as image:
         assert (image.size, image.mode) == ((4092, 4092), "RGB")
     field = read(tmp_path)
@@ -85,7 +85,7 @@ def test_a_rail_shot_from_the_right_gives_the_same_quilt(tmp_path, lfsr, small_p
 @pytest.mark.parametrize("focus", [81, float("nan")])
 def test_a_focus_beyond_the_frame_is_refused(tmp_path, focus):
     with pytest.raises(LfsrError, match="within ±80 pixels"):
-        formats.write(two_dots(), tmp_path, to="quilt", quilt=formats.Quilt("portrait", focus))
+        convert(two_dots(), tmp_path, to="quilt", focus=focus)
 
 
 def test_the_command_line_offers_every_display():

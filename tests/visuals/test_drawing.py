@@ -1,19 +1,17 @@
 import csv
 import io
 
-import imageio.v3 as iio
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageSequence
 from two_planes import FAR, INSIDE, NEAR, two_planes
 
 from lfsr_cli.lightfield import LightField, ViewStream
 from lfsr_cli.metrics import psnr
 from lfsr_cli.rig import Rig
 from lfsr_cli.visuals import tables
-from lfsr_cli.visuals.animation import camera_path, encode_animation, views_between
+from lfsr_cli.visuals.animation import camera_path, views_between
 from lfsr_cli.visuals.details import most_central_new_view, worst_regions
 from lfsr_cli.visuals.disparity import rough_disparity
 from lfsr_cli.visuals.epi import EpiCollector
@@ -82,7 +80,7 @@ def test_dark_outer_views_do_not_bend_disparity():
 def test_a_view_between_views_has_no_ghosts():
     fine = two_planes((13, 13))
     rig = Rig.ideal(fine.select(range(0, 13, 2), range(0, 13, 2)))
-    (view,) = views_between(rig, rough_disparity(rig), np.array([[5, 7]]) / 12)
+    (view,) = views_between(rig, np.array([[5, 7]]) / 12)
     assert all(psnr(view[inside], fine.view(5, 7)[inside]) > 40 for inside in INSIDE.values())
 
 
@@ -93,19 +91,6 @@ def test_a_path_loops_without_a_jump_and_spans_the_views(path, grid):
     assert np.abs(points - np.roll(points, 1, 0)).max() < 0.07
     moves = [grid[0] > 1 and (path == "orbit" or grid[1] == 1), grid[1] > 1]
     assert np.ptp(points, axis=0).tolist() == moves
-
-
-@pytest.mark.parametrize("suffix", [".webp", ".gif", ".mp4"])
-def test_an_animation_of_odd_size_keeps_its_frames_and_colours(suffix):
-    frames = np.zeros((3, 17, 23, 3), np.uint8) + np.array([[200, 40, 40], [40, 200, 40], [40, 40, 200]])[:, None, None]
-    data = encode_animation(list(frames.astype(np.uint8)), suffix, fps=25)
-    if suffix == ".mp4":
-        decoded = list(iio.imiter(data, extension=suffix, plugin="FFMPEG"))
-    else:
-        image = Image.open(io.BytesIO(data))
-        decoded = [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(image)]
-        assert (image.info["loop"], image.info["duration"]) == (0, 40)
-    assert np.abs(np.array(decoded)[:, :17, :23] - frames).max() <= 6
 
 
 def test_the_worst_regions_are_apart_and_inside_the_border():
