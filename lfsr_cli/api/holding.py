@@ -25,6 +25,7 @@ from lfsr_cli.visuals.subject import Patch, main_subject
 WIDEST_SWING = 4  # baselines
 WIDEST_FOCUS = 0.5  # of the views' width
 LEAST_KEPT = 0.25  # of each side
+CONTEXT = 32  # pixels around what is shown that the model gets to see
 ROUGH_SIDE = 1024  # of the views that the model matches, where it renders none
 
 
@@ -62,9 +63,11 @@ def swung(rig: Rig, path: Floats, swing: float | None) -> Floats:
 
 def rendered(pipeline: Pipeline, viewpoints: Floats, display: Display | None = None) -> ViewStream:
     """One row of held views, each rendered by the model. The match that renders them also finds the held point."""
-    rig, engine = pipeline.rig, pipeline.engine
     if is_outside(viewpoints):
-        engine.check_extrapolates()
+        pipeline.engine.check_extrapolates()
+    if display:
+        pipeline = replace(pipeline, rig=_part_for(display, pipeline, viewpoints))
+    rig, engine = pipeline.rig, pipeline.engine
     if hasattr(engine.model, "disparity_at"):
         all_inputs = not is_outside(viewpoints) and not (viewpoints * (np.array(rig.field.grid) - 1) % 1).any()
         disparity = pipeline.disparity(rig.first_place, ROUGH_SIDE if all_inputs else None)
@@ -90,6 +93,20 @@ def is_outside(viewpoints: Floats) -> bool:
     return bool((viewpoints != viewpoints.clip(0, 1)).any())
 
 
+def _part_for(display: Display, pipeline: Pipeline, viewpoints: Floats) -> Rig:
+    """Less what will miss the screen, going by a rough disparity. An upright screen shows a third of some photos."""
+    rig, options = pipeline.rig, pipeline.options
+    size, disparity = np.array(rig.field.size), rough_disparity(rig, rig.first_place)
+    subject = _held_point(rig, disparity, options) if options.focus is None else None
+    origins, extent = Windows(np.zeros((1, 2)), size).in_shape(display.aspect, subject)
+    ends = np.vstack([viewpoints, [(0, 0), (1, 1)]])
+    travel = np.max([np.ptp(_flows(rig.cameras, ends, each), axis=0) for each in disparity_range(disparity)], 0)
+    # Once for the window's own moves, and once for the places that it looks up in the other views.
+    margin = 2 * travel + abs(options.focus or 0) + CONTEXT
+    start, end = (np.clip(each, 0, size).astype(int) for each in (origins[0] - margin, origins[0] + extent + margin))
+    return rig.within((*start.tolist(), *(end - start).tolist()))
+
+
 def _held(
     row: ViewStream, pipeline: Pipeline, rig: Rig, disparity: Floats, viewpoints: Floats, display: Display | None
 ) -> ViewStream:
@@ -97,7 +114,10 @@ def _held(
     options, subject, record = pipeline.options, None, {}
     cameras = rig.cameras.relative_to(rig.cameras.at(rig.first_place))
     if options.focus is None:
-        point, record["at"] = _held_point(rig, disparity, options)
+        point = _held_point(rig, disparity, options)
+        x, y = record["at"] = options.at or _as_given(rig, point)
+        if not options.at:
+            options.note(f"Holding the subject at {x},{y} still. To hold another point, give --at X,Y.")
         track = _track(Patch(rig, rig.first_place, point, disparity), viewpoints)
         subject = track[0] + 0.5
     else:
@@ -116,15 +136,17 @@ def _held(
     return replace(row, size=size, views=views, record=row.record | record)
 
 
-def _held_point(rig: Rig, disparity: Floats, options: Options) -> tuple[Floats, list[int]]:
-    """As (y, x) in the rig's pixels, and as --at has it."""
-    last = np.array(rig.field.size) - 1
+def _held_point(rig: Rig, disparity: Floats, options: Options) -> Floats:
+    """(y, x) in the rig's first view."""
     if options.at:
-        return to_yx(project(rig.first_warp, np.array([options.at]))[0]).clip(0, last), list(options.at)
-    point = (main_subject(rig.field.view(*rig.first_place), disparity) + 0.5) * rig.field.size / disparity.shape - 0.5
+        return to_yx(project(rig.first_warp, np.array([options.at]))[0]).clip(0, np.array(rig.field.size) - 1)
+    return (main_subject(rig.field.view(*rig.first_place), disparity) + 0.5) * rig.field.size / disparity.shape - 0.5
+
+
+def _as_given(rig: Rig, point: Floats) -> tuple[int, int]:
+    """The same point as --at names it."""
     x, y = project(np.linalg.inv(rig.first_warp), to_xy(point)[None])[0].round().astype(int).tolist()
-    options.note(f"Holding the subject at {x},{y} still. To hold another point, give --at X,Y.")
-    return point, [x, y]
+    return x, y
 
 
 def _track(patch: Patch, viewpoints: Floats) -> Floats:

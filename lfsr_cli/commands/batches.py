@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,16 @@ def recorded(options: Options, names: Sequence[str]) -> dict[str, Any]:
         settings["display"] = options.display or DEFAULT_DISPLAY
     # The first manifests lack these two.
     return {name: value for name, value in settings.items() if value or name not in ("ideal_lens", "margin")}
+
+
+def for_each_file(source: Path, out: Path, suffix: str, work: Callable[[Path, Path], None], options: Options) -> None:
+    """For a command that makes one file of a scene. In a batch, that is the scene's name with this suffix."""
+
+    def named(scene: Path, out: Path, _: object) -> dict[str, Any]:
+        work(scene, out if scene == source else out.with_name(out.name + suffix))
+        return {}
+
+    for_each_scene(source, out, named, {"layout": options.layout}, options, as_json=False)
 
 
 def for_each_scene(

@@ -9,7 +9,7 @@ import numpy as np
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.lightfield import Floats, Grid, LightField
 from lfsr_cli.ops.scaling import shrink
-from lfsr_cli.rig.homography import Box, resizing
+from lfsr_cli.rig.homography import Box, resizing, translation
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.motion import Moved
 from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
@@ -99,6 +99,18 @@ class Rig:
         step = float(np.diff(cameras.positions[..., axis], axis=axis).mean())
         cameras = cameras._replace(positions=cameras.positions / step)
         return replace(self, field=dense, cameras=cameras, median_disparity=self.median_disparity * step, moved={})
+
+    def within(self, box: Box) -> "Rig":
+        """With every view cropped alike."""
+        (top, left, height, width), field = box, self.field
+        area = np.s_[top : top + height, left : left + width]
+        return replace(
+            self,
+            field=replace(field, size=(height, width), view=lambda row, column: field.view(row, column)[area].copy()),
+            resampled=True,
+            moved={place: maps.within(box, field.size) for place, maps in self.moved.items()},
+            first_warp=translation(-np.array([left, top], float)) @ self.first_warp,
+        )
 
     def shrunk(self, side: int) -> "Rig":
         """With views no longer than this. Disparities shrink alike."""

@@ -136,6 +136,16 @@ def test_a_quilt_frames_the_point_on_its_screen_alike_from_python(lfsr, tmp_path
     assert np.array_equal(lfsr_cli.read(lfsr_cli.write(row, tmp_path / "b.png", to="quilt").path).array(), tiles)
 
 
+def test_a_quilt_of_a_wide_photo_renders_only_the_part_around_the_point(small_portrait):
+    views = np.pad(PAIR.array(), ((0, 0), (0, 0), (0, 0), (400, 0), (0, 0)))
+    engine, widths = lfsr_cli.Engine.load("flow"), []
+    prepare = engine.model.prepare
+    engine.model.prepare = lambda corners, cameras: widths.append(corners.shape[2]) or prepare(corners, cameras)
+    row = lfsr_cli.upscale(views, to="quilt", at=(400 + 94, 48), model=engine, orientation="upright")
+    assert travel(row.array()[0], NEAR).max() <= 0.5
+    assert widths[0] < 528 / 3
+
+
 @pytest.mark.parametrize("baseline", [0.5, 1, 1.5])
 def test_a_pair_has_its_baseline_and_the_point_on_the_screen(baseline):
     eyes = np.hsplit(lfsr_cli.pair(PAIR, baseline=baseline, at=PIXEL[FAR], **FLOW), 2)
@@ -155,6 +165,15 @@ def test_an_anaglyph_keeps_greys_and_gives_red_to_the_left_eye():
     assert np.abs(anaglyph(greys, greys) - greys.astype(int)).max() <= 1
     assert anaglyph(greys, 0 * greys)[0, -1].tolist() == [255, 0, 0]
     assert anaglyph(0 * greys, greys)[0, -1].tolist() == [0, 255, 255]
+
+
+def test_a_batch_gets_a_file_for_each_scene(lfsr, tmp_path):
+    for name in ("day.1", "day.2"):
+        lfsr_cli.write(PAIR, tmp_path / "in" / name)
+    assert (
+        lfsr("animate", tmp_path / "in", tmp_path / "out", "--to", "gif", "--frames", 2, "--model", "flow").status == 0
+    )
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["day.1.gif", "day.2.gif"]
 
 
 def test_no_output_says_where_or_with_what_the_photos_were_taken(lfsr, tmp_path, small_portrait):
