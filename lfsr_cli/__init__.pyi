@@ -1,5 +1,6 @@
 from .api.animate import animate as animate
 from .api.bench import bench as bench
+from .api.calibrate import calibrate as calibrate
 from .api.convert import convert as convert
 from .api.convert import write as write
 from .api.depth import depth as depth

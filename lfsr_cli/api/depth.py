@@ -12,6 +12,7 @@ from lfsr_cli.lightfield import Floats, GridLike, as_text
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.pipeline import Pipeline, display_pipeline
 from lfsr_cli.pipeline.reading import Source, as_field
+from lfsr_cli.pipeline.tensors import tensor_for_tensor
 from lfsr_cli.synthesis import disparity_map
 from lfsr_cli.visuals.figures import depth_figure
 from lfsr_cli.visuals.sheet import FIGURE_SUFFIXES
@@ -19,6 +20,7 @@ from lfsr_cli.visuals.sheet import FIGURE_SUFFIXES
 AGREEMENT = 1.0  # pixels across the whole grid, within which two estimates are of one surface
 
 
+@tensor_for_tensor
 def depth(
     field: Source,
     out: Path | str | None = None,

@@ -12,6 +12,7 @@ from lfsr_cli.lightfield import GridLike, Pixels
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.pipeline import display_pipeline
 from lfsr_cli.pipeline.reading import Source, as_field
+from lfsr_cli.pipeline.tensors import tensor_for_tensor
 from lfsr_cli.visuals.disparity import disparity_range, rough_disparity
 from lfsr_cli.visuals.refocus import focus_on
 
@@ -19,6 +20,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 MAX_STACK = 100
 
 
+@tensor_for_tensor
 def refocus(
     field: Source,
     out: Path | str | None = None,
@@ -55,6 +57,7 @@ def refocus(
     return picture
 
 
+@tensor_for_tensor
 def focal_stack(
     field: Source,
     out: Path | str | None = None,

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from lfsr_cli import formats
 from lfsr_cli.api.quilt import check_quilt_options, rendered_row
@@ -12,9 +12,15 @@ from lfsr_cli.pipeline.grids import doubled, widened
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.pipeline import Pipeline, build_pipeline
 from lfsr_cli.pipeline.reading import Source, as_field, source_path
+from lfsr_cli.pipeline.tensors import tensor_for_tensor
 from lfsr_cli.visuals.epi import EpiCollector
 
+if TYPE_CHECKING:
+    from torch import Tensor
 
+
+@overload
+def upscale(field: "Tensor", views: GridLike | None = None, **keywords: Unpack[Keywords]) -> "Tensor": ...
 @overload
 def upscale(field: Source, views: GridLike | None = None, **keywords: Unpack[Keywords]) -> LightField: ...
 @overload
@@ -26,6 +32,7 @@ def upscale(
     stamp: Stamp | None = None,
     **keywords: Unpack[Keywords],
 ) -> formats.Written: ...
+@tensor_for_tensor
 def upscale(
     field: Source,
     views: GridLike | None = None,
@@ -33,7 +40,7 @@ def upscale(
     out: str | PathLike[str] | None = None,
     stamp: Stamp | None = None,
     **keywords: Unpack[Keywords],
-) -> LightField | formats.Written:
+) -> "LightField | Tensor | formats.Written":
     """A denser light field: in memory or, given `out`, written view by view with its EPIs.
 
     A `stamp` is kept in lightfield.json, where it tells a batch that the scene is done.

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from lfsr_cli.lightfield import Grid, GridLike
     from lfsr_cli.models.interface import Model
+    from lfsr_cli.rig import Rig
     from lfsr_cli.synthesis import Engine
 
 
@@ -38,6 +39,7 @@ class Options:
     max_size: int | None = None
     ideal_lens: bool = False
     align: bool = True
+    rig: Rig | None = None  # one that was found before, in place of those four
     # The model, as `Engine.load` has them.
     model: str | Path | Model | Engine = "sweep"
     quality: str | None = None
@@ -64,6 +66,9 @@ class Options:
         for name in ("grid", "crop", "views"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, to_grid(value))
+        if self.rig:  # a dark or blurred frame must be read as the rig's own was
+            object.__setattr__(self, "grid", self.grid or self.rig.given.grid)
+            object.__setattr__(self, "order", self.order or (None if self.rig.given.ordered else "stored"))
         if self.views:
             check_grid(self.views, "--views")
         if not isinstance(self.margin, Integral) or self.margin < 0:
@@ -103,6 +108,7 @@ class Keywords(TypedDict, total=False):
     max_size: int | None
     ideal_lens: bool
     align: bool
+    rig: Rig | None
     model: str | Path | Model | Engine
     quality: str | None
     device: str | torch.device

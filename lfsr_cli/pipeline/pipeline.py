@@ -17,7 +17,7 @@ from lfsr_cli.pipeline.engines import load_engine, with_engine
 from lfsr_cli.pipeline.options import Options
 from lfsr_cli.pipeline.reading import Source, as_field
 from lfsr_cli.pipeline.selection import Selection, Selector, corners_if_dense, lit_views
-from lfsr_cli.rig import Rig, calibrate
+from lfsr_cli.rig import Rig, calibrate, for_frame
 
 if TYPE_CHECKING:
     from lfsr_cli.synthesis import Engine
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 
 def calibrated_rig(inputs: LightField, options: Options) -> Rig:
+    if options.rig:
+        return for_frame(options.rig, inputs)
     return calibrate(
         inputs,
         orientation=options.orientation,

@@ -11,6 +11,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import GridLike, LightField, is_stack, to_grid
 from lfsr_cli.pipeline.arrangement import arranged
 from lfsr_cli.pipeline.options import Options
+from lfsr_cli.pipeline.tensors import is_tensor, to_array
 
 Source = LightField | str | PathLike[str] | ArrayLike
 
@@ -49,13 +50,14 @@ def as_field(source: Source, options: Options) -> LightField:
     if isinstance(source, LightField):
         return source
     grid, order, lenient = options.grid, options.order, options.allow_unrelated
+    source = to_array(source, grid) if is_tensor(source) else source
     if isinstance(source, str | PathLike):
         field = read(source, layout=options.layout, grid=grid, order=order, allow_unrelated=lenient)
     elif is_stack((array := np.asarray(source)).shape):
         row = LightField.from_array(array, grid=(1, len(array)))
         field = arranged(formats.Stored.stack(row, "picture"), grid, order, lenient)
     else:
-        field = LightField.from_array(array, grid=grid)
+        field = LightField.from_array(array, grid=None if options.rig and array.ndim == 5 else grid)
     for text in field.notes:
         options.note(text)
     return field

@@ -5,6 +5,7 @@ tracking -> bundle_adjustment -> reconstruction -> estimation -> verification ->
 
 from lfsr_cli.rig.calibration import calibrate
 from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
+from lfsr_cli.rig.reuse import for_frame
 from lfsr_cli.rig.rig import Cell, Rig
 
-__all__ = ["ORIENTATIONS", "Cell", "Orientation", "Rig", "calibrate"]
+__all__ = ["ORIENTATIONS", "Cell", "Orientation", "Rig", "calibrate", "for_frame"]

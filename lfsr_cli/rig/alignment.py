@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,7 @@ SMALLEST_SHARE = 0.2  # of the area
 
 @dataclass(frozen=True)
 class Alignment:
-    view: Callable[[int], Pixels]  # by the given views' numbers
+    applied: Callable[[GivenViews], Callable[[int], Pixels]]  # to any frame -> its views, by their given numbers
     box: Box  # in the anchor view, which is only cropped
     note: str
     first_warp: Floats  # from the first view's pixels to the box's
@@ -72,6 +73,18 @@ def tones(views: GivenViews, sfm: Reconstruction, anchor: int, least_change: flo
     return {view: lines[view] for view, change in changes.items() if change > SAME_TONE}
 
 
+def aligned_views(
+    warps: Floats, box: Box, lines: dict[int, Floats], anchor: int, views: GivenViews
+) -> Callable[[int], Pixels]:
+    def aligned(view: int) -> Pixels:
+        pixels = warp_view(views.pixels(view), warps[view], box)
+        if view in lines:
+            pixels = retoned(pixels, lines[view], warp_view(views.pixels(anchor), warps[anchor], box))
+        return np.ascontiguousarray(pixels.clip(0, None) if pixels.dtype.kind == "f" else pixels)
+
+    return kept(aligned, views.field)
+
+
 def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | None:
     """None if the views are best left as they are."""
     if len(sfm.depths) < FEWEST_POINTS:
@@ -94,14 +107,9 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
     if max(size[0] - box[2], size[1] - box[3]) < LARGEST_FILL:
         box = (0, 0, *size)
 
-    def aligned(view: int) -> Pixels:
-        pixels = warp_view(views.pixels(view), warps[view], box)
-        if view in lines:
-            pixels = retoned(pixels, lines[view], warp_view(views.pixels(anchor), warps[anchor], box))
-        return np.ascontiguousarray(pixels.clip(0, None) if pixels.dtype.kind == "f" else pixels)
-
     done = [f"aligned {moved} of the {views.count} views"] * bool(moved)
     done += ["matched exposure and white balance"] * bool(lines)
     done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
     note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
-    return Alignment(kept(aligned, views.field), box, note, translation(-to_xy(np.array(box[:2], float))) @ warps[0])
+    first_warp = translation(-to_xy(np.array(box[:2], float))) @ warps[0]
+    return Alignment(partial(aligned_views, warps, box, lines, anchor), box, note, first_warp)

@@ -45,9 +45,9 @@ def calibrate(
     stated = None if orientation == "auto" else Orientation.named(orientation)
     views = GivenViews(field, max_size)
     if not views.are_measurable:
-        rig = Rig.ideal(views.field, stated or Orientation())
+        rig = replace(Rig.ideal(views.field, stated or Orientation()), given=views.as_given)
     elif field.ordered and views.count > MANY_VIEWS and (large := by_corners(views, orientation, max_size)):
-        return large
+        return replace(large, given=views.as_given)
     else:
         sfm = checked_reconstruction(views, allow_unrelated)
         found = findings_of(views, sfm, stated, allow_unrelated, align)
@@ -104,7 +104,7 @@ def assembled(
         )
     positions, offsets, _ = pose.cameras
     aligned = alignment.align(views, sfm, pose) if sfm and align else None
-    view, crop = (aligned.view, aligned.box) if aligned else (views.pixels, None)
+    view, crop = (aligned.applied(views), aligned.box) if aligned else (views.pixels, None)
     if aligned:
         notes.append(aligned.note)
     else:  # the model is told the shifts that were not undone
@@ -119,6 +119,8 @@ def assembled(
         pose.median_disparity * scale,
         resampled=crop is not None,
         crop=crop,
+        given=views.as_given,
+        alignment=aligned.applied if aligned else None,
         shuffle=order if turn is None else None,
         notes=tuple(notes),
         moved={places[number]: maps.within(box, field.size) for number, maps in found.moved.items()},

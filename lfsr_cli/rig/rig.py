@@ -1,18 +1,20 @@
 """What calibration finds: an upright light field and its cameras."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lfsr_cli.cameras import Cameras
-from lfsr_cli.lightfield import Floats, Grid, LightField
+from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels
 from lfsr_cli.ops.scaling import shrink
 from lfsr_cli.rig.homography import Box, resizing, translation
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.motion import Moved
 from lfsr_cli.rig.orientation import ORIENTATIONS, Orientation
+from lfsr_cli.rig.views import Given, GivenViews
 
 
 class Cell(NamedTuple):
@@ -30,6 +32,8 @@ class Rig:
     median_disparity: float = 0.0  # of the scene, per step between cameras
     resampled: bool = False
     crop: Box | None = None  # of the aligned views, in the one that was not warped
+    given: Given = dataclasses.field(kw_only=True)
+    alignment: Callable[[GivenViews], Callable[[int], Pixels]] | None = None  # as `Alignment.applied`
     shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
     moved: dict[Grid, Moved] = dataclasses.field(default_factory=dict)  # by upright place, if the scene was not still
@@ -40,7 +44,7 @@ class Rig:
     def ideal(cls, field: LightField, orientation: Orientation = ORIENTATIONS["upright"]) -> "Rig":
         """The views as they are given, on an even square grid."""
         upright = replace(orientation.to_upright(field), ordered=True)
-        return cls(upright, orientation, Cameras.regular(upright.grid))
+        return cls(upright, orientation, Cameras.regular(upright.grid), given=Given(field.grid, field.size))
 
     @property
     def given_grid(self) -> Grid:

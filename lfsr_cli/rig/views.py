@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import Floats, LightField, Pixels
+from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, Size
 from lfsr_cli.ops.scaling import shrunk, size_within
 from lfsr_cli.rig.tracking import grey_of
 
@@ -24,6 +24,15 @@ def kept(view: Callable[[int], Kept], field: LightField) -> Callable[[int], Kept
     return lru_cache(max(4, CACHE_BYTES // view_bytes))(view)
 
 
+class Given(NamedTuple):
+    """How the views came, as must those of every frame that shares their rig."""
+
+    grid: Grid
+    size: Size
+    ordered: bool = True
+    max_size: int | None = None
+
+
 class GivenViews:
     def __init__(self, field: LightField, max_size: int | None) -> None:
         if max_size is not None and max_size < 1:
@@ -32,7 +41,7 @@ class GivenViews:
         self.count = field.grid[0] * field.grid[1]
         self.field = replace(field, size=size_within(field.size, max_size or max(field.size)), view=self._at)
         self.grey_size = size_within(field.size, WORKING_SIDE)  # whatever `max_size` is, so that the rig is too
-        self.given = field
+        self.given, self.as_given = field, Given(field.grid, field.size, field.ordered, max_size)
         self._decoded = kept(self._decode, replace(field, size=max(self.field.size, self.grey_size)))
         self.grey: Callable[[int], Floats] = lru_cache(16)(lambda view: grey_of(self._decoded(view)[1], WORKING_SIDE))
 

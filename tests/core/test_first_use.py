@@ -16,7 +16,7 @@ def test_a_path_or_any_array_stands_for_a_light_field(tmp_path):
     expected = lfsr_cli.upscale(lfsr_cli.read(folder), (3, 3), model="blend").array()
     with_alpha = np.concatenate([CORNERS, np.full_like(CORNERS[..., :1], 255)], axis=4)
     for given in (folder, str(folder), CORNERS, CORNERS.astype(float), with_alpha, torch.tensor(CORNERS)):
-        assert np.array_equal(lfsr_cli.upscale(given, (3, 3), model="blend").array(), expected)
+        assert np.array_equal(lfsr_cli.upscale(given, (3, 3), model="blend"), expected)
     assert np.array_equal(lfsr_cli.read(lfsr_cli.write(CORNERS, tmp_path / "out").path).array(), CORNERS)
     assert np.array_equal(lfsr_cli.refocus(str(folder), aperture=0, views=3, model="blend"), expected[1, 1])
     lfsr_cli.epi(CORNERS, tmp_path / "epi.png", reference=CORNERS)
