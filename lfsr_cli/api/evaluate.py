@@ -12,7 +12,7 @@ from lfsr_cli.evaluation.methods import Methods
 from lfsr_cli.evaluation.protocol import Protocol, ssim_range
 from lfsr_cli.evaluation.scores import Row, Scores, label
 from lfsr_cli.lightfield import GridLike, to_grid
-from lfsr_cli.pipeline.grids import PAPERS_GRID
+from lfsr_cli.pipeline.grids import PAPERS_GRID, corner_grid
 from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.reading import as_field
 from lfsr_cli.progress import Progress, part_of
@@ -29,7 +29,7 @@ def evaluate(
     results: Sequence[Path | str] | Mapping[str, Path | str] = (),
     protocol: str = "standard",
     views: GridLike | None = None,
-    inputs: GridLike = (2, 2),
+    inputs: GridLike | None = None,
     ssim: str | None = None,
     report: Path | str | None = None,
     zoom: Sequence[str] = (),
@@ -86,13 +86,14 @@ def evaluate(
     return scores
 
 
-def _rules(protocol: str, inputs: GridLike, ssim: str | None, options: Options) -> Protocol:
+def _rules(protocol: str, inputs: GridLike | None, ssim: str | None, options: Options) -> Protocol:
     if protocol not in PROTOCOLS:
         raise UsageError(f"there is no protocol '{protocol}'. Choose {' or '.join(PROTOCOLS)}.")
     if (published := protocol == "published") and options.orientation != "auto":
         raise UsageError("the published protocol takes the views as stored, so leave out --orientation.")
     views = options.views or PAPERS_GRID
-    return Protocol(views, to_grid(inputs), published, options.margin, ssim_range(ssim or PROTOCOLS[protocol]))
+    given = to_grid(inputs or corner_grid(views))
+    return Protocol(views, given, published, options.margin, ssim_range(ssim or PROTOCOLS[protocol]))
 
 
 def _scenes(

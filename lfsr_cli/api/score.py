@@ -5,11 +5,12 @@ from pathlib import Path
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.evaluation.protocol import Protocol, Score, ssim_range
-from lfsr_cli.evaluation.result_checks import checked, from_luma, with_luma_as_grey
+from lfsr_cli.evaluation.result_checks import checked, with_luma_as_grey
 from lfsr_cli.evaluation.result_files import read_result
+from lfsr_cli.formats.ycbcr import from_luma
 from lfsr_cli.lightfield import GridLike, LightField, dimensions, to_grid
 from lfsr_cli.metrics import BORDER
-from lfsr_cli.pipeline.grids import PAPERS_GRID
+from lfsr_cli.pipeline.grids import PAPERS_GRID, corner_grid
 from lfsr_cli.pipeline.options import Options
 from lfsr_cli.pipeline.reading import Source, as_field
 
@@ -32,7 +33,7 @@ def score(
     scene = as_field(truth, Options())
     made = Path(result).expanduser() if isinstance(result, str | PathLike) else as_field(result, Options())
     grid = to_grid(views or (PAPERS_GRID if isinstance(made, Path) else made.grid))
-    given = to_grid(inputs or (min(grid[0], 2), min(grid[1], 2)))
+    given = to_grid(inputs or corner_grid(grid))
     protocol = Protocol(grid, given, margin=margin, ssim_range=ssim_range(ssim), border=border)
     scene = from_luma(scene) if _is_array(truth) and scene.channels == 1 else scene
     real = protocol.truth(scene)

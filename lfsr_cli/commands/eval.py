@@ -31,7 +31,9 @@ def eval(
     ] = None,
     protocol: Annotated[Literal["standard", "published"], typer.Option(help=PUBLISHED)] = "standard",
     views: Annotated[str, typer.Option(metavar="RxC", help="The central block to rebuild.")] = "7x7",
-    inputs: Annotated[str, typer.Option(metavar="RxC", help="The views of it that are given.")] = "2x2",
+    inputs: Annotated[
+        str | None, typer.Option(metavar="RxC", help="The views that go in. Two a side unless given.")
+    ] = None,
     ssim: Annotated[
         Literal["standard", "distgasr"] | None,
         typer.Option(help="SSIM's data range: 1, or DistgASR's 2. Unless given, it follows --protocol."),

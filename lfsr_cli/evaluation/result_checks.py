@@ -14,8 +14,9 @@ import numpy as np
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.evaluation.protocol import Protocol
 from lfsr_cli.evaluation.result_files import Result, nearest_of
+from lfsr_cli.formats.ycbcr import as_grey, from_luma
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, cast
-from lfsr_cli.metrics import LUMA_BLACK, LUMA_RANGE, luma, psnr, scored_luma, to_unit, view_psnr, without_border
+from lfsr_cli.metrics import luma, psnr, scored_luma, to_unit, view_psnr, without_border
 from lfsr_cli.ops.alpha import flattened, with_channels
 from lfsr_cli.rig import ORIENTATIONS, Orientation
 
@@ -56,15 +57,6 @@ def with_inputs(result: LightField, truth: LightField, protocol: Protocol) -> Li
         return cast(with_channels(real, result.channels), result.dtype)
 
     return replace(result, view=view)
-
-
-def as_grey(limited: Pixels) -> Pixels:
-    return (to_unit(limited) - LUMA_BLACK) / LUMA_RANGE
-
-
-def from_luma(field: LightField) -> LightField:
-    """The grey views whose Y these are."""
-    return replace(field, dtype=np.dtype(np.float32), view=lambda *place: as_grey(field.view(*place)), profile=None)
 
 
 def with_luma_as_grey(result: LightField, truth: LightField, anchor: Grid) -> LightField:

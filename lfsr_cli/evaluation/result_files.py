@@ -12,7 +12,6 @@ import numpy as np
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.evaluation.protocol import Protocol
-from lfsr_cli.formats.arrays import ARRAY_SUFFIXES, variables_of
 from lfsr_cli.formats.detect import Packing
 from lfsr_cli.formats.folders import open_views
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
@@ -20,6 +19,7 @@ from lfsr_cli.formats.listing import with_suffix
 from lfsr_cli.formats.names import families, numbers
 from lfsr_cli.formats.packed import PACKINGS, as_views, packed_size
 from lfsr_cli.formats.storage import contents, is_folder
+from lfsr_cli.formats.variables import ARRAY_SUFFIXES, WHOLE, variables_of
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, as_text, dimensions
 from lfsr_cli.metrics import BORDER, view_psnr
 from lfsr_cli.pipeline.reading import read
@@ -107,7 +107,7 @@ def _unpacked(path: Path, truth: LightField) -> LightField | None:
     elif suffix in ARRAY_SUFFIXES and not is_folder(path):
         with variables_of(path) as variables:
             flat = [each for each in variables.values() if sum(side > 4 for side in each.shape) == 2]
-            planes = [flat[0].load().squeeze()] if len(flat) == 1 else []
+            planes = [flat[0].load(WHOLE).squeeze()] if len(flat) == 1 else []
         images = [each for plane in planes for each in (plane, plane.T) if each.shape[:2] in sizes]  # MATLAB's axes
     fields = [
         _at_full_size(LightField.from_array(as_views(image, Packing(layout, truth.grid)), path, truth.grid), truth)

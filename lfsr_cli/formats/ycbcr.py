@@ -11,14 +11,14 @@ CHROMA_RANGE = 224 / 255
 ROUNDING = 1e-5
 
 
-def from_luma(field: LightField) -> LightField:
+def as_grey(limited: Pixels) -> Pixels:
     """Limited-range Y -> the grey that has this very Y. It is float and is not clipped, so no score changes."""
+    grey = (cast(limited, np.float32) - LUMA_BLACK) / LUMA_RANGE
+    return np.where(np.abs(grey - 1) < ROUNDING, 1, grey)  # or white would pass for a highlight
 
-    def view(row: int, column: int) -> Pixels:
-        grey = (cast(field.view(row, column), np.float32) - LUMA_BLACK) / LUMA_RANGE
-        return np.where(np.abs(grey - 1) < ROUNDING, 1, grey)  # or white would pass for a highlight
 
-    return replace(field, dtype=np.dtype(np.float32), view=view, profile=None)
+def from_luma(field: LightField) -> LightField:
+    return replace(field, dtype=np.dtype(np.float32), view=lambda *place: as_grey(field.view(*place)), profile=None)
 
 
 def from_ycbcr(field: LightField) -> LightField:

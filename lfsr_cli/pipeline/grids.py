@@ -45,6 +45,11 @@ def check_holds(views: Grid, inputs: Grid, name: str, margin: int = 0, other_way
     )
 
 
+def corner_grid(views: Grid) -> Grid:
+    """2×2, or the two ends of a line."""
+    return min(views[0], 2), min(views[1], 2)
+
+
 def doubled(grid: Grid) -> Grid:
     """The grid with one more view between each two neighbours."""
     return 2 * grid[0] - 1, 2 * grid[1] - 1

@@ -60,7 +60,7 @@ def _experiment(field: LightField, views: Grid, margin: int) -> Selection:
     """The corners of the central 7×7, or of as many more views as are asked for. A margin is counted in real views."""
     if views == (1, 1):
         raise LfsrError(f"a 1×1 grid of {field.name} has no new view. Ask for more with --views.")
-    corners = min(views[0], 2), min(views[1], 2)
+    corners = grids.corner_grid(views)
     grids.check_holds(views, corners, field.name, margin)
     rows, columns = (side if side == 1 or margin else max(side, grids.DENSE_SIDE) for side in views)
     block = field.central((rows, columns))

@@ -73,7 +73,7 @@ def test_the_commands_count_the_margin_within_the_views(lfsr, tmp_path):
     flags = "--margin", 1, "--model", "flow", "--json"
     assert lfsr("upscale", pair, tmp_path / "out", *flags).json()["grid"] == [1, 7]
     assert psnr(load_views(tmp_path / "out", (1, 7))[INSIDE], truth[INSIDE]) > 40
-    (scores,) = lfsr("eval", row, "--views", "1x7", "--inputs", "1x2", *flags).json()["results"]
+    (scores,) = lfsr("eval", row, "--views", "1x7", *flags).json()["results"]
     assert scores["psnr"] > 40
 
 
