@@ -1,6 +1,6 @@
 """Finds how the views were shot: their order, the cameras' places, and any alignment that they need.
 
-tracking -> bundle_adjustment -> reconstruction -> estimation -> verification -> depth_order -> alignment
+ops.tracking -> bundle_adjustment -> reconstruction -> estimation -> verification -> depth_order -> alignment
 """
 
 from lfsr_cli.rig.calibration import calibrate

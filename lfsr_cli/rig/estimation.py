@@ -7,6 +7,7 @@ import numpy as np
 
 from lfsr_cli.cameras import Cameras, lattice
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.ops.tracking import Tracker
 from lfsr_cli.rig.alignment import measured_pose
 from lfsr_cli.rig.layout import Order, order_of, same_axes
 from lfsr_cli.rig.ordering import cameras_in_order, tracked_order
@@ -15,7 +16,6 @@ from lfsr_cli.rig.pose import Pose
 from lfsr_cli.rig.reconstruction import FEWEST_POINTS, Reconstruction
 from lfsr_cli.rig.rectification import Span, span_around
 from lfsr_cli.rig.stacks import SMALLEST_PARALLAX, spread_of
-from lfsr_cli.rig.tracking import Tracker
 from lfsr_cli.rig.verification import CLEARLY_BETTER, COARSE, FINE, Trial, tried
 from lfsr_cli.rig.views import GivenViews
 

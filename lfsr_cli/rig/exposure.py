@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import Floats, Pixels, peak_of
+from lfsr_cli.ops.tracking import patches_at
 from lfsr_cli.rig.least_squares import regress, robust_weights
-from lfsr_cli.rig.tracking import patches_at
 
 CLIPPED = 0.985
 

@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import Floats, Size
+from lfsr_cli.ops.tracking import detail_of, values_at
 from lfsr_cli.rig.homography import Box, to_xy
 from lfsr_cli.rig.rectification import Neighbours
-from lfsr_cli.rig.tracking import detail_of, values_at
 
 # Pixels are those of the matched views, which are at most 256 long.
 MISMATCH, DENSITY = 0.3, 0.5

@@ -7,7 +7,7 @@ import numpy as np
 
 from lfsr_cli.lightfield import Floats, Grid
 from lfsr_cli.ops.scaling import shrunk
-from lfsr_cli.rig.tracking import WINDOW, Tracker, detail_of
+from lfsr_cli.ops.tracking import WINDOW, Tracker, detail_of
 
 PLENTY = 0.3  # of the points; chance finds up to a tenth
 THUMBNAIL = 64

@@ -9,10 +9,10 @@ import numpy as np
 from lfsr_cli.cameras import lattice
 from lfsr_cli.lightfield import Floats, Size
 from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.ops.tracking import Tracker
 from lfsr_cli.rig.bundle_adjustment import HOMOGRAPHY, SHIFT, SIMILARITY, Bundle, adjust_bundle, resect
 from lfsr_cli.rig.homography import to_xy, to_yx, translation
 from lfsr_cli.rig.overlap import move_together
-from lfsr_cli.rig.tracking import Tracker
 from lfsr_cli.rig.views import SMALLEST_SIDE, GivenViews
 
 FEWEST_POINTS, FEWEST_FOR_TURNS = 12, 40

@@ -10,10 +10,10 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Floats, LightField
 from lfsr_cli.ops.alpha import flattened
 from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.ops.tracking import as_bytes, corners_of, lucas_kanade
 from lfsr_cli.rig.homography import warp_view
 from lfsr_cli.rig.layout import CLOSE_FIT, arrange
 from lfsr_cli.rig.reconstruction import Reconstruction, reconstruct
-from lfsr_cli.rig.tracking import as_bytes, corners_of, lucas_kanade
 from lfsr_cli.rig.views import MANY_VIEWS, GivenViews
 
 MOST_VIEWS = 6

@@ -8,7 +8,7 @@ import numpy as np
 
 from lfsr_cli.lightfield import Floats
 from lfsr_cli.ops.remap import warp_by_disparity
-from lfsr_cli.rig.tracking import as_bytes
+from lfsr_cli.ops.tracking import as_bytes
 
 RIGHTWARDS = (0, 1)
 BLOCK = 3

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, Size
 from lfsr_cli.ops.scaling import shrunk, size_within
-from lfsr_cli.rig.tracking import grey_of
+from lfsr_cli.ops.tracking import grey_of
 
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
 SMALLEST_SIDE = 40  # smaller views say too little about the rig

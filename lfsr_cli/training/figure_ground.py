@@ -18,9 +18,9 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from lfsr_cli.lightfield import Floats
+from lfsr_cli.ops.tracking import Tracker, grey_of
 from lfsr_cli.rig.figure_ground import LAYERS, SIGNS, TILE, features, log_odds, mirrored
 from lfsr_cli.rig.stereo import match_rows
-from lfsr_cli.rig.tracking import Tracker, grey_of
 from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import develop, with_flaws
 from lfsr_cli.scenes.textures import log_uniform

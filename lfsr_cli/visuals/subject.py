@@ -6,8 +6,8 @@ import numpy as np
 from lfsr_cli.lightfield import Floats, Grid, Pixels
 from lfsr_cli.ops.remap import sample_at
 from lfsr_cli.ops.scaling import shrunk
+from lfsr_cli.ops.tracking import grey_of
 from lfsr_cli.rig import Rig
-from lfsr_cli.rig.tracking import grey_of
 from lfsr_cli.visuals.disparity import disparity_range
 
 SALIENCY_SIDE = 128

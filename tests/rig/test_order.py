@@ -9,10 +9,10 @@ from rig.captures import capture, field_of, shot
 
 from lfsr_cli import read
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.ops.tracking import grey_of
 from lfsr_cli.rig import ORIENTATIONS, Orientation, calibrate
 from lfsr_cli.rig.figure_ground import figure_votes
 from lfsr_cli.rig.stereo import match_rows
-from lfsr_cli.rig.tracking import grey_of
 
 BY_HAND = {
     "upright": lambda views: views,
