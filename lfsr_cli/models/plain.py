@@ -138,3 +138,8 @@ class PlainNetwork(GridNetwork):
 def class_name(model: Model) -> str:
     """What its author called it."""
     return type(model.network if isinstance(model, PlainNetwork) else model).__name__
+
+
+def precision_for(model: Model, precision: str) -> str:
+    """A plain network was not written to keep its sums and its sampling in float32, so unasked it runs all in that."""
+    return "float32" if precision == "auto" and isinstance(model, PlainNetwork) else precision

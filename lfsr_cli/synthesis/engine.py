@@ -11,7 +11,7 @@ import torch
 from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.lightfield import Grid, Size, as_task, as_text
 from lfsr_cli.models.interface import Model
-from lfsr_cli.models.plain import PlainNetwork, class_name
+from lfsr_cli.models.plain import class_name, precision_for
 from lfsr_cli.models.precision import compute_type
 from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
@@ -72,10 +72,9 @@ class Engine:
             raise LfsrError(f"there is no chroma way '{chroma}'. Choose {' or '.join(CHROMA_WAYS)}.")
         if chroma == "warped" and not model.has_geometry:
             raise LfsrError(f"{name} finds no flows for chroma to follow. Use --chroma bicubic, or --model sweep.")
-        # A baseline has no convolution to speed up, and a plain network was not written to keep its sums in float32.
-        if precision == "auto" and (isinstance(model, PlainNetwork) or not list(model.parameters())):
+        if precision == "auto" and not list(model.parameters()):  # a baseline has no convolution to speed up
             precision = "float32"
-        precision = str(compute_type(device, precision)).removeprefix("torch.")
+        precision = str(compute_type(device, precision_for(model, precision))).removeprefix("torch.")
         batch = max(model.batch, GPU_BATCH if device.type == "cuda" else 1)
         return cls(model.to(device).eval(), name, device, precision, chroma, model.tile, batch)
 

@@ -13,6 +13,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint
 from lfsr_cli.models.interface import Provenance
 from lfsr_cli.models.names import checkpoint_path
+from lfsr_cli.models.state_dicts import read_weights
 from lfsr_cli.training.state import STATE, Metadata, State
 from lfsr_cli.training.trainer import Trainer
 from lfsr_cli.training.validation import Validation
@@ -104,7 +105,7 @@ class Run:
         return f"Resuming from step {self.step}."
 
     def _start_from(self, path: Path) -> str:
-        start, own = Checkpoint.read(path), self.trainer.model.state_dict()
+        start, own = read_weights(path), self.trainer.model.state_dict()
         fitting = {name: t for name, t in start.tensors.items() if name in own and own[name].shape == t.shape}
         if not fitting:
             raise LfsrError(f"no tensor of {path} fits this model. Start from a checkpoint of the same architecture.")

@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.interface import Model
+from lfsr_cli.models.plain import precision_for
 from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import build_model, build_stored_model, construct
 from lfsr_cli.synthesis.device import to_device
@@ -67,7 +68,8 @@ class Trainer:
         self.rate, self.loss, self.failed_steps = (torch.zeros((), device=group.device) for _ in range(3))
         graphed = recipe.capture and self.lesson.static and group.device.type == "cuda" and group.size == 1
         self.learn_from: Callable[..., None] = GraphedStep(self._learn_from) if graphed else self._learn_from
-        dtype = compute_type(group.device, recipe.precision)
+        self.precision = precision_for(self.model, recipe.precision)
+        dtype = compute_type(group.device, self.precision)
         self.optimiser_of = self._optimisers(dtype, graphed)
         self.optimisers = list(dict.fromkeys(self.optimiser_of.values()))
         self.scaler = torch.amp.GradScaler(group.device.type, enabled=dtype == torch.float16)
@@ -102,7 +104,7 @@ class Trainer:
 
     def _learn_from(self, *batch: Tensor) -> None:
         # A cached cast of a weight, if made under no_grad or outside a graph, would be wrong where it is used next.
-        with autocast(self.group.device, self.recipe.precision, cache=False):
+        with autocast(self.group.device, self.precision, cache=False):
             loss = self.loss_of(*batch)
         self.scaler.scale(loss).backward()
         for optimiser in self.optimisers:

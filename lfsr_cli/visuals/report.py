@@ -1,5 +1,6 @@
 """The folder that `lfsr eval --report` writes: figures of each scene, and tables in three notations."""
 
+import gc
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -49,7 +50,9 @@ class Report:
         # In a folder of its own, since figures beside a light field's files would be read as part of it.
         title = name.rpartition("/")[2]
         self._save(f"figures/{stem}.pdf", paper_figure(title, truth, models, details).encode(".pdf"))
-        return self._save(f"figures/{stem}.png", comparison_figure(name, truth, models, details).encode(".png"))
+        path = self._save(f"figures/{stem}.png", comparison_figure(name, truth, models, details).encode(".png"))
+        gc.collect()  # figures are full of cycles, and those of many scenes would pile up between collections
+        return path
 
     def add_tables(self, rows: Rows, means: Rows = ()) -> None:
         """The CSV has no means, which would spoil a spreadsheet's own."""
@@ -67,6 +70,8 @@ class Report:
         return path
 
     def _check(self, name: str) -> Path:
-        for source in (*self._inputs, None):
+        target = (self.folder / name).resolve()
+        # Listing a dataset's files is slow, and only one that holds the target could lose any.
+        for source in (*(each for each in self._inputs if target.is_relative_to(each.resolve())), None):
             formats.check_file_destination(self.folder / name, overwrite=self._overwrite or bool(source), source=source)
         return self.folder / name

@@ -1,9 +1,11 @@
 import csv
+import gc
 import importlib
 from pathlib import Path
 
 import numpy as np
 from core.flat import wall
+from matplotlib.figure import Figure
 from safetensors.torch import load_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -16,7 +18,9 @@ def test_a_plain_network_is_trained_and_compared_with_sweep(tmp_path, monkeypatc
         np.save(tmp_path / f"{seed}.npy", wall(size=(56, 60), channels=1, seed=seed))
     datasets = f"HCI_new={tmp_path / '0.npy'}", f"=R&D={tmp_path / '1.npy'}"
     changes = "steps=2", "lesson.batch=1", "lesson.shelf=1", "lesson.patch=16"
+    earlier = [each for each in gc.get_objects() if type(each) is Figure]
     scores = importlib.import_module("paper").train_and_compare(tmp_path, datasets, "=Ours_v2 & co", changes)
+    assert sum(type(each) is Figure for each in gc.get_objects()) == len(earlier)  # or memory grows with the scenes
 
     report, best = tmp_path / "report", f"{scores.means[0]['psnr']:.2f}"
     heading, sweep, ours = csv.reader((report / "table.csv").read_text().splitlines())

@@ -113,3 +113,11 @@ def test_objects_in_a_weights_file_are_never_built():
     with pytest.raises(LfsrError, match="state_dict alone"):
         load_model("theirs:Blending('stack'),layout=stack@objects.pth")
     assert not Path("ran").exists()
+
+
+def test_training_starts_from_the_authors_file_and_its_checkpoint_knows_the_layout():
+    changes = "steps=1", "optimiser.rate=1e-6", "lesson.batch=1", "lesson.shelf=1", "lesson.patch=16"
+    recipe = Path(__file__).parents[2] / "examples" / "mosaic_net.toml"
+    name = "theirs:Blending('macpi'),layout=macpi"
+    trained = lfsr_cli.train(recipe, "run", model=name, start_from="w.pth.tar", changes=changes)
+    assert np.abs(filled(f"theirs:Blending@{trained}") - filled("blend")).max() <= 1
