@@ -9,12 +9,13 @@ from pathlib import Path
 import torch
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import GridLike
 from lfsr_cli.models.provenance import duration, score_summary
 from lfsr_cli.progress import Note, ignore
 from lfsr_cli.synthesis.device import pick_device
 from lfsr_cli.training import loop
 from lfsr_cli.training.log import Entry
-from lfsr_cli.training.recipe import Recipe, load_recipe
+from lfsr_cli.training.recipe import Recipe, for_task, load_recipe
 from lfsr_cli.training.run import CHECKPOINT, stored_recipe
 from lfsr_cli.training.workers import Workers, default_count, scene_workers
 
@@ -28,6 +29,8 @@ def train(
     data: Sequence[str | Path] = (),
     validate: Sequence[str | Path] = (),
     model: str | None = None,
+    views: GridLike | None = None,
+    margin: int | None = None,
     start_from: str | Path | None = None,
     changes: Sequence[str] = (),
     device: str = "auto",
@@ -40,7 +43,7 @@ def train(
     Workers import the main script again, so call this under `if __name__ == "__main__":`.
     """
     out, deadline = Path(out).expanduser(), inf if stop_after is None else time.monotonic() + 60 * stop_after
-    plan = load_recipe(str(recipe), changes, model, lambda: stored_recipe(out))
+    plan = for_task(load_recipe(str(recipe), changes, model, lambda: stored_recipe(out)), views, margin)
     plan = replace(plan, start_from=str(start_from)) if start_from else plan
     chosen = pick_device(device)
     try:

@@ -12,7 +12,7 @@ from lfsr_cli.commands.printing import figure, print_json, print_table, progress
 from lfsr_cli.pipeline.options import Options
 
 
-@with_options("views", *ENGINE, *READING, "crop")
+@with_options("views", "margin", *ENGINE, *READING, "crop")
 def bench(
     options: Options,
     source: Annotated[

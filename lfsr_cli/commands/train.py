@@ -23,6 +23,12 @@ def train(
         str | None,
         typer.Option(metavar="NAME", help="An architecture, or package.module:factory, in place of the recipe's."),
     ] = None,
+    views: Annotated[
+        str | None, typer.Option(metavar="NxN", help="The square of views to learn; 7x7 unless given.")
+    ] = None,
+    margin: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Learn N rings of views outside the inputs, within --views.")
+    ] = None,
     start_from: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="A model or checkpoint whose weights start the run.")
     ] = None,
@@ -45,6 +51,8 @@ def train(
         data=data or (),
         validate=validate or (),
         model=model,
+        views=views,
+        margin=margin,
         start_from=start_from,
         changes=changes or (),
         device=device,

@@ -29,13 +29,13 @@ def rebuild(truth: LightField, protocol: Protocol, options: Options) -> LightFie
     return protocol_pipeline(truth, protocol, options).stream(exact=True).collect()
 
 
-def model_psnr(model: Model, field: LightField, precision: str = "auto") -> float:
+def model_psnr(model: Model, field: LightField, protocol: Protocol | None = None) -> float:
     """The protocol's Y PSNR alone, for validation. The model stays on its device and in its mode."""
-    protocol, was_training = Protocol(), model.training
+    protocol, was_training = protocol or Protocol(), model.training
     truth = protocol.truth(field)
     device = next((parameter.device for parameter in model.parameters()), "cpu")
     try:
-        result = rebuild(truth, protocol, Options(model=model, device=device, precision=precision, chroma="bicubic"))
+        result = rebuild(truth, protocol, Options(model=model, device=device, chroma="bicubic"))
     finally:
         model.train(was_training)
     return fmean(view_psnr(result.view(*place), truth.view(*place)) for place in protocol.places)

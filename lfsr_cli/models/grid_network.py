@@ -1,35 +1,21 @@
-"""What the published networks share: four corners in, a fixed 7×7 grid out."""
+"""What the published networks share: four corners in, a fixed grid out."""
 
 from abc import abstractmethod
 from collections.abc import Callable
-from itertools import product
 from math import ceil
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.interface import Model, Rendering
+from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window, tiles_of
 
-SIDE = 7
-VIEWS = SIDE * SIDE
-CORNER_VIEWS = [0, SIDE - 1, VIEWS - SIDE, VIEWS - 1]
-NEW_VIEWS = [view for view in range(VIEWS) if view not in CORNER_VIEWS]
 CPU_CHUNK_PIXELS = 2**17
 GPU_CHUNK_PIXELS = 2**22  # half a gigabyte of 64 channels
 STRIP_REACHES = 4  # a strip is at least this many times as tall as its overlap
-
-
-def view_positions() -> Tensor:
-    """Each view's place in the unit square (49, 2), row by row."""
-    return torch.tensor(list(product(range(SIDE), repeat=2))) / (SIDE - 1)
-
-
-def view_numbers(targets: Tensor) -> Tensor:
-    """Targets (T, 2) on the grid -> their numbers (T,), row by row."""
-    row, column = (targets * (SIDE - 1)).round().long().unbind(1)
-    return row * SIDE + column
 
 
 def stacked(batches: list[Tensor], axis: int = 0) -> Tensor:
@@ -61,8 +47,9 @@ def in_strips(function: Callable[[Tensor], Tensor], images: Tensor, reach: int) 
 class GridNetwork(Model):
     """A network that takes the cameras for a perfect square, and whose views share nearly all their work."""
 
-    grid = (SIDE, SIDE)
-    batch = VIEWS
+    def __init__(self, task: Task, **settings: Any) -> None:
+        super().__init__(**settings, **task.settings)
+        self.task, self.grid, self.batch, self.extrapolates = task, task.grid, task.views, task.margin > 0
 
     @abstractmethod
     def forward(self, corners: Tensor, views: Tensor) -> Tensor:
@@ -72,4 +59,4 @@ class GridNetwork(Model):
         return corners
 
     def render(self, state: Tensor, targets: Tensor, window: Window) -> Rendering:
-        return Rendering(self(window.crop(state)[None], view_numbers(targets))[0])
+        return Rendering(self(window.crop(state)[None], self.task.numbers(targets))[0])

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 
 from lfsr_cli.cameras import UNIT_SQUARE
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import VIEWS, GridNetwork, in_chunks, view_numbers, view_positions
+from lfsr_cli.lightfield import GridLike
+from lfsr_cli.models.grid_network import GridNetwork, in_chunks
 from lfsr_cli.models.interface import Rendering, corner_weights
+from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.ops.warp import sample, sampling_grid
 
@@ -42,32 +44,32 @@ class MultiScaleBlock(nn.Module):
 
 
 class SubApertureBranch(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, views: int) -> None:
         super().__init__()
         stem = nn.Conv2d(4, width, 3, padding=1), nn.LeakyReLU(SLOPE, inplace=True)
         self.features = nn.Sequential(*stem, MultiScaleBlock(width), MultiScaleBlock(width))
-        self.disparity = silent(nn.Conv2d(width, VIEWS + 1, 3, padding=1))
+        self.disparity = silent(nn.Conv2d(width, views + 1, 3, padding=1))
 
     def forward(self, detail: Tensor) -> Tensor:
-        """Corners less their brightness (B, 4, H, W) -> each view's disparity (B, 49, H, W)."""
+        """Corners less their brightness (B, 4, H, W) -> each view's disparity (B, views, H, W)."""
         normalised = detail / (local_mean(detail.abs()) + CONTRAST_FLOOR)
         maps = self.disparity(self.features(normalised)).float()
-        return (maps[:, :VIEWS] + maps[:, VIEWS:]) * DISPARITY_GAIN  # the last map is common to all views
+        return (maps[:, :-1] + maps[:, -1:]) * DISPARITY_GAIN  # the last map is common to all views
 
 
 class MicroImageBranch(nn.Module):
     """A 3D U-Net on the volume whose depth is each pixel's micro-image: its four samples."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, views: int) -> None:
         super().__init__()
         steps = (width, 2 * width), (2 * width, 3 * width)
         self.stem = nn.Conv3d(1, width, 3, padding=1)
         self.down = nn.ModuleList(nn.Conv3d(fine, coarse, 3, stride=2, padding=1) for fine, coarse in steps)
         self.up = nn.ModuleList(nn.ConvTranspose3d(coarse, fine, 2, stride=2) for fine, coarse in reversed(steps))
-        self.views = silent(nn.Conv2d(4 * width, VIEWS, 1))
+        self.views = silent(nn.Conv2d(4 * width, views, 1))
 
     def forward(self, detail: Tensor) -> Tensor:
-        """Corners less their brightness (B, 4, H, W) -> a correction to each view (B, 49, H, W)."""
+        """Corners less their brightness (B, 4, H, W) -> a correction to each view (B, views, H, W)."""
         x = F.leaky_relu_(self.stem(detail[:, None] * DETAIL_GAIN), SLOPE)
         skips = []
         for down in self.down:
@@ -104,27 +106,36 @@ class Multirep(GridNetwork):
     halo = 24  # the whole receptive field
 
     def __init__(
-        self, width: int = 64, sub_aperture: bool = True, micro_image: bool = True, refinement: bool = True
+        self,
+        width: int = 64,
+        sub_aperture: bool = True,
+        micro_image: bool = True,
+        refinement: bool = True,
+        views: GridLike = 7,
+        margin: int = 0,
     ) -> None:
-        super().__init__(width=width, sub_aperture=sub_aperture, micro_image=micro_image, refinement=refinement)
+        task = Task.of(views, margin)
+        super().__init__(task, width=width, sub_aperture=sub_aperture, micro_image=micro_image, refinement=refinement)
         if width < len(KERNELS):
             raise LfsrError(f"multirep cannot be {width} channels wide. Give it at least {len(KERNELS)}.")
         self.has_geometry = sub_aperture
-        self.sub_aperture = SubApertureBranch(width) if sub_aperture else None
-        self.micro_image = MicroImageBranch(width) if micro_image else None
+        self.sub_aperture = SubApertureBranch(width, task.views) if sub_aperture else None
+        self.micro_image = MicroImageBranch(width, task.views) if micro_image else None
         self.refinement = Refinement(width) if refinement else None
-        self.positions = nn.Buffer(view_positions(), persistent=False)
+        self.positions = nn.Buffer(task.positions(), persistent=False)
         self.cameras = nn.Buffer(torch.tensor(UNIT_SQUARE), persistent=False)
 
     def forward(self, corners: Tensor, views: Tensor) -> Tensor:
         return self._synthesise(corners, views, Window(0, 0, *corners.shape[2:]))[0].transpose(0, 1)
 
     def render(self, state: Tensor, targets: Tensor, window: Window) -> Rendering:
-        luma, disparity = self._synthesise(state[None], view_numbers(targets), window)
+        luma, disparity = self._synthesise(state[None], self.task.numbers(targets), window)
         if not self.has_geometry:
             return Rendering(luma[:, 0])
         grids = self._grids(disparity, targets, window, state)[:, 0]
-        return Rendering(luma[:, 0], grids, corner_weights(targets)[..., None, None].expand(grids.shape[:4]))
+        return Rendering(
+            luma[:, 0], grids, corner_weights(targets.clamp(0, 1))[..., None, None].expand(grids.shape[:4])
+        )
 
     def _grids(self, disparity: Tensor, targets: Tensor, window: Window, corners: Tensor) -> Tensor:
         """Disparity (T, B, h, w) at targets (T, 2) -> where their pixels lie in the corners (T, B, 4, h, w, 2)."""
@@ -149,7 +160,7 @@ class Multirep(GridNetwork):
             grids = self._grids(disparity, targets, window, corners)
             images = corners.flatten(0, 1)[:, None]
             warped = torch.stack([sample(images, grid.flatten(0, 1)).view_as(visible) for grid in grids])
-            blend = (warped * corner_weights(targets)[:, None, :, None, None]).sum(2)
+            blend = (warped * corner_weights(targets.clamp(0, 1))[:, None, :, None, None]).sum(2)
             if self.refinement is None:
                 return blend + correction
             return blend + correction + self.refinement.correct(warped - blend[:, :, None], correction, targets)

@@ -12,6 +12,7 @@ ARCHITECTURES = {
     "blend": "lfsr_cli.models.blend:Blend",
 }
 BASELINES = ("flow", "blend")  # these have no weights
+FIXED_GRID = ("qeg", "multirep")
 # As in model:Net(2, 7),layout=mosaic@weights.pth, where all after Net may be left out.
 FACTORY = re.compile(r"(?P<factory>[\w.]+:\w+)(?P<arguments>\(.*?\))?(?P<packing>(, ?\w+=[\w-]+)*)(@(?P<file>.+))?")
 

@@ -1,16 +1,16 @@
 """A researcher's own `nn.Module` as a model. Only the packing of its tensors is lfsr's."""
 
-from math import prod
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError, UsageError
-from lfsr_cli.lightfield import Grid, GridLike, as_text, to_grid
+from lfsr_cli.lightfield import Grid, GridLike, as_text
 from lfsr_cli.models.grid_network import GridNetwork
-from lfsr_cli.models.interface import Model, Rendering
-from lfsr_cli.ops.tiling import Window, round_up
+from lfsr_cli.models.interface import Model
+from lfsr_cli.models.task import Task
+from lfsr_cli.ops.tiling import round_up
 
 LAYOUTS = ("mosaic", "macpi", "stack")
 CORNERS = (2, 2)
@@ -38,7 +38,8 @@ def unpacked(image: Tensor, layout: str, grid: Grid) -> Tensor:
 class PlainNetwork(GridNetwork):
     """`network` takes the luma of 2×2 views, packed in `layout`, and gives that of `views` in the same layout.
 
-    `output` is the index or key of those views, where it returns several things.
+    `output` is the index or key of those views, where it returns several things. The inputs stand `margin` views
+    in from their edge.
     """
 
     grid: Grid
@@ -49,23 +50,19 @@ class PlainNetwork(GridNetwork):
         layout: str,
         views: GridLike = (7, 7),
         *,
+        margin: int = 0,
         output: int | str | None = None,
         tile: int = 256,
         halo: int = 32,
         multiple: int = 16,
     ) -> None:
-        super().__init__()
+        super().__init__(Task.of(views, margin))
         self.network, self.layout, self.output = network, layout, output
-        self.grid, self.tile, self.halo, self.multiple = to_grid(views), tile, halo, multiple
-        self.batch = prod(self.grid)
-        rows, columns = self.grid
+        self.tile, self.halo, self.multiple = tile, halo, multiple
         if layout not in LAYOUTS:
             raise UsageError(f"there is no tensor layout '{layout}'. Choose {', '.join(LAYOUTS)}.")
-        if rows != columns or rows < 3:
-            raise UsageError(f"a network fills 2×2 views to a larger square, not to {as_text(self.grid)}. Try 7x7.")
         if not all(isinstance(side, int) for side in (tile, halo, multiple)) or min(tile, halo + 1, multiple) < 1:
             raise UsageError("tile, halo and multiple are numbers of pixels. Only halo may be 0.")
-        self.inputs = [row * columns + column for row in (0, rows - 1) for column in (0, columns - 1)]
 
     # The keys are the network's own, so its author's code loads what lfsr trained, and the reverse.
     def state_dict(self, *arguments: Any, **keywords: Any) -> Any:
@@ -76,10 +73,6 @@ class PlainNetwork(GridNetwork):
 
     def forward(self, corners: Tensor, views: Tensor) -> Tensor:
         return self._all_views(corners, self.layout)[:, views]
-
-    def render(self, state: Tensor, targets: Tensor, window: Window) -> Rendering:
-        row, column = (targets * (self.grid[0] - 1)).round().long().unbind(1)
-        return Rendering(self(window.crop(state)[None], row * self.grid[1] + column)[0])
 
     @torch.no_grad()
     def check_layout(self) -> None:
@@ -114,8 +107,8 @@ class PlainNetwork(GridNetwork):
             planes = made.reshape(batch, -1, *wanted[1:])
             if planes.shape[1] == wanted[0]:
                 return planes if layout == "stack" else unpacked(planes[:, 0], layout, self.grid)
-            if layout == "stack" and planes.shape[1] == rows * columns - len(self.inputs):
-                numbers = self.inputs + [view for view in range(rows * columns) if view not in self.inputs]
+            if layout == "stack" and planes.shape[1] == len(self.task.new):
+                numbers = self.task.inputs + self.task.new
                 return torch.cat([corners, planes], 1)[:, torch.tensor(numbers).argsort()]
         raise LfsrError(
             f"{class_name(self)} turned {tuple(given.shape)} into {tuple(made.shape)}, but a {layout} of "

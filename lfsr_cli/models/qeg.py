@@ -15,8 +15,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import CORNER_VIEWS, SIDE, VIEWS, GridNetwork, in_chunks, in_strips, stacked
+from lfsr_cli.lightfield import GridLike
+from lfsr_cli.models.grid_network import GridNetwork, in_chunks, in_strips, stacked
 from lfsr_cli.models.precision import active_type, autocast
+from lfsr_cli.models.task import Task
 
 GROUPS = 2
 BLOCKS = 4  # in a group
@@ -164,9 +166,9 @@ class DeepFeatures(Fusion):
 class AngularUpsampling(nn.ModuleDict):
     """Merges the four views' features, and decodes each wanted view's residual from them."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, views: int) -> None:
         merge = nn.Conv2d(width, width, 2, stride=2, bias=False)
-        spread = convolution(width, width * VIEWS, 1)
+        spread = convolution(width, width * views, 1)
         super().__init__({"0": merge, "2": spread, "4": convolution(width, width), "6": convolution(width, 1, 1)})
 
     def forward(self, features: Tensor, views: Tensor) -> Tensor:
@@ -183,7 +185,7 @@ class AngularUpsampling(nn.ModuleDict):
             return in_strips(strip, merged, 1)[:, 0].unflatten(0, (len(kernels), -1))
 
         # The pixel shuffle sends channel c·49 + v to channel c of view v.
-        kernels = spread.unflatten(0, (-1, VIEWS)).transpose(0, 1).index_select(0, views)
+        kernels = spread.unflatten(0, (len(merge), -1)).transpose(0, 1).index_select(0, views)
         return in_chunks(decode, len(merged) * area(merged), kernels).transpose(0, 1)
 
 
@@ -201,19 +203,23 @@ class Qeg(GridNetwork):
         shared: bool = True,
         dense: bool = True,
         attention: bool = True,
+        views: GridLike = 7,
+        margin: int = 0,
     ) -> None:
+        task = Task.of(views, margin)
         super().__init__(
-            width=width, inner=inner, directions=list(directions), shared=shared, dense=dense, attention=attention
+            task, width=width, inner=inner, directions=list(directions), shared=shared, dense=dense, attention=attention
         )
         if not (set(directions) <= set(DIRECTIONS) and set(directions) & {"horizontal", "vertical"}):
             raise LfsrError(f"qeg cannot pair views along {directions}. List an axis, and any of {list(DIRECTIONS)}.")
         self.init_fe = InitialFeatures(width, directions, shared)
         self.DeepConvNet = DeepFeatures(width, inner, dense, attention)
-        self.UpSample = AngularUpsampling(2 * width)
+        self.UpSample = AngularUpsampling(2 * width, task.views)
 
-        shares = F.interpolate(torch.eye(4).view(1, 4, 2, 2), (SIDE, SIDE), mode="bicubic").view(4, VIEWS).T.clone()
-        is_new = torch.ones(VIEWS, 1, 1)
-        shares[CORNER_VIEWS], is_new[CORNER_VIEWS] = torch.eye(4), 0
+        shares = F.interpolate(torch.eye(4).view(1, 4, 2, 2), task.side - 2 * margin, mode="bicubic")
+        shares = F.pad(shares, [margin] * 4, "replicate").view(4, task.views).T.clone()
+        is_new = torch.ones(task.views, 1, 1)
+        shares[task.inputs], is_new[task.inputs] = torch.eye(4), 0
         self.shares = nn.Buffer(shares, persistent=False)  # of each corner in each view
         self.is_new = nn.Buffer(is_new, persistent=False)
 

@@ -10,6 +10,7 @@ import torch
 
 from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.lightfield import Grid, Size, as_task, as_text
+from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.plain import class_name, precision_for
 from lfsr_cli.models.precision import compute_type
@@ -105,7 +106,7 @@ class Engine:
             self.check_extrapolates()
         if (fixed := self.model.grid) is None:
             return
-        own = self.network.settings.get("margin", 0)
+        own = self.network.task.margin if isinstance(self.network, GridNetwork) else 0
         rows, columns = (side + (given - 2) * (side - 2 * own - 1) for given, side in zip(inputs, fixed, strict=True))
         if (views, margin) != ((rows, columns), own) or 1 in inputs:
             hint = "" if 1 in views else f", or --views {rows}x{columns}" + f" --margin {own}" * bool(own)

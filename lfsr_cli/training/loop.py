@@ -42,7 +42,7 @@ def train(
         state = State.read(out)
         run = Run(Trainer(recipe, group, data, state), out)
         note = run.resume(state) if state else run.start()
-        validation = Validation(validate, recipe.validation)
+        validation = Validation(validate, recipe.validation, run.trainer.task)
         group.mean(0)  # every process has looked at the folder before the first one writes to it
         if not group.leads:
             for _ in _rounds(run, deadline):

@@ -1,13 +1,14 @@
-"""Generated 7×7 light fields, and patches of any."""
+"""Generated dense light fields, and patches of any."""
 
 from functools import partial
+from math import isqrt
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from lfsr_cli.models.grid_network import SIDE, VIEWS, view_positions
+from lfsr_cli.models.task import Task
 from lfsr_cli.scenes.layers import random_layers, view_of
 from lfsr_cli.scenes.sensor import as_luma, develop, with_flaws
 from lfsr_cli.scenes.textures import Floats, credit
@@ -21,19 +22,23 @@ LEAST_GAIN = 0.6
 NEGATIVE_SHARE = 0.25
 
 
-def generated_scene(seed: list[int], side: int, reach: float, photos: bool, number: int) -> tuple[Floats]:
-    """Grey views (49, side, side) from 0 to 1."""
+def generated_scene(seed: list[int], task: Task, side: int, reach: float, photos: bool, number: int) -> tuple[Floats]:
+    """Grey views (views, side, side) from 0 to 1. The `reach` spans them all, the margin's too."""
     rng, size = np.random.default_rng([*seed, number]), (side, side)
     layers = random_layers(rng, size, reach * rng.uniform(0.3, 1), photos=photos)
-    positions = 0.5 + (view_positions().numpy() - 0.5) * (1 + ASPECT_SPREAD * rng.uniform(-1, 1) * rng.random(), 1)
+    square = Task(task.side).positions().numpy()
+    positions = 0.5 + (square - 0.5) * (1 + ASPECT_SPREAD * rng.uniform(-1, 1) * rng.random(), 1)
     softness = rng.uniform(0.3, 2)
     grey = np.stack([develop(view_of(layers, at, size)[0], softness)[..., 0] for at in positions])
     return (with_flaws(rng, grey, positions).astype(np.float16),)
 
 
 class GeneratedScenes:
-    def __init__(self, seed: list[int], patch: int, reach: float, photos: bool, shelf: int, renew_every: int) -> None:
-        self.shelf = Shelf(partial(generated_scene, seed, patch + SCENE_MARGIN, reach, photos), shelf, 1 / renew_every)
+    def __init__(
+        self, seed: list[int], task: Task, patch: int, reach: float, photos: bool, shelf: int, renew_every: int
+    ) -> None:
+        make = partial(generated_scene, seed, task, patch + SCENE_MARGIN, reach, photos)
+        self.shelf = Shelf(make, shelf, 1 / renew_every)
         self.patch, self.data = patch, [credit(photos)]
 
     def patches(self, rng: Generator, step: int, count: int, views: list[int], device: torch.device) -> Tensor:
@@ -48,12 +53,13 @@ class GeneratedScenes:
 
 
 def random_patches(rng: Generator, scenes: Tensor, views: list[int], side: int) -> Tensor:
-    """Scenes (B, 49, H, W) -> those views of a square of each (B, V, side, side), cut by one gather.
+    """Scenes (B, N², H, W) -> those views of a square of each (B, V, side, side), cut by one gather.
 
     Each is in one of the eight poses that keep its geometry true: views and pixels turn together, since either alone
     would break the parallax.
     """
-    count, _, height, width = scenes.shape
+    count, held, height, width = scenes.shape
+    across = isqrt(held)
     flipped, transposed = rng.random((count, 2, 1)) < 0.5, rng.random((count, 1, 1)) < 0.5
 
     def offsets(places: Floats, last: int, strides: tuple[int, int]) -> Floats:
@@ -62,8 +68,8 @@ def random_patches(rng: Generator, scenes: Tensor, views: list[int], side: int) 
         return np.where(flipped, last - places, places) * np.where(transposed, steps[::-1], steps)
 
     top, left = (rng.integers(length - side + 1, size=count) for length in (height, width))
-    origins = np.arange(count) * VIEWS * height * width + top * width + left
-    view_offsets = offsets(np.array(np.divmod(views, SIDE)), SIDE - 1, (SIDE * height * width, height * width))
+    origins = np.arange(count) * held * height * width + top * width + left
+    view_offsets = offsets(np.array(np.divmod(views, across)), across - 1, (across * height * width, height * width))
     starts = upload(origins[:, None] + view_offsets.sum(1), scenes.device)
     y, x = upload(offsets(np.arange(side), side - 1, (width, 1)), scenes.device).unbind(1)
     return scenes.flatten()[starts[:, :, None, None] + (y[:, :, None] + x[:, None])[:, None]]

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import NEW_VIEWS, VIEWS
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.qeg import Block, Fusion, Group, Qeg
 from lfsr_cli.training.lesson import Batch
@@ -35,12 +34,12 @@ class Growing(Views):
             weight.register_hook(lambda gradient: gradient * self.attention_wakes)
         nearness = (-((torch.cdist(self.positions, self.positions) / NEIGHBOURHOOD) ** 2) / 2).exp()
         self.kinship = nn.Buffer(nearness / nearness.sum(1).mean(), persistent=False)  # a name in stored states
-        if self.target_count < len(NEW_VIEWS):
+        if self.target_count < len(self.task.new):
             model.get_parameter("UpSample.2.weight").register_hook(self._share_among_views)
 
     def _share_among_views(self, gradient: Tensor) -> Tensor:
         """Each view has its own kernel, which would otherwise learn only in the few steps that score that view."""
-        return (self.kinship @ gradient.reshape(-1, VIEWS, gradient.shape[1])).view_as(gradient)
+        return (self.kinship @ gradient.reshape(-1, self.task.views, gradient.shape[1])).view_as(gradient)
 
     def batch(self, step: int) -> Batch:
         self.step, self.attention_wakes = step, step >= max(self.wake_at)

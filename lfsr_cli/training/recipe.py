@@ -3,11 +3,13 @@
 import json
 import tomllib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.lightfield import GridLike, as_flag, to_grid
+from lfsr_cli.models.names import FACTORY, FIXED_GRID
 
 RECIPES = Path(__file__).with_name("recipes")
 Table = dict[str, Any]
@@ -108,6 +110,20 @@ def load_recipe(
         return Recipe(name=Path(name).stem, optimiser=optimiser, **table)
     except (TypeError, ValueError) as error:
         raise LfsrError(f"the recipe {name} is malformed ({error}). See docs/training.md for its keys.") from error
+
+
+def for_task(recipe: Recipe, views: GridLike | None, margin: int | None) -> Recipe:
+    """With --views and --margin. A fixed-grid network is built for them, so that its checkpoint records them."""
+    task = {"views": views and as_flag(to_grid(views)), "margin": margin}
+    task = {key: value for key, value in task.items() if value is not None}
+    architecture = recipe.model["architecture"]
+    if architecture in FIXED_GRID:
+        return replace(recipe, model=recipe.model | task)
+    if (custom := FACTORY.fullmatch(architecture)) and custom["packing"]:
+        added = [pair for key, value in task.items() if (pair := f",{key}={value}") not in custom["packing"]]
+        named = architecture[: custom.end("packing")] + "".join(added) + architecture[custom.end("packing") :]
+        return replace(recipe, model=recipe.model | {"architecture": named})
+    return replace(recipe, lesson=recipe.lesson | task)
 
 
 def _require(holds: bool, rule: str) -> None:

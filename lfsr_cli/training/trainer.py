@@ -11,10 +11,12 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from lfsr_cli.errors import LfsrError
+from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.plain import precision_for
 from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import build_model, build_stored_model, construct
+from lfsr_cli.models.task import Task
 from lfsr_cli.synthesis.device import to_device
 from lfsr_cli.training.cuda_graphs import GraphedStep
 from lfsr_cli.training.lesson import Lesson
@@ -22,6 +24,7 @@ from lfsr_cli.training.muon import Muon
 from lfsr_cli.training.process_group import ProcessGroup
 from lfsr_cli.training.recipe import Recipe, Table
 from lfsr_cli.training.state import State
+from lfsr_cli.training.views import Views
 
 LESSONS = {
     "matching": "lfsr_cli.training.sweep_matching:Matching",
@@ -56,6 +59,10 @@ class Trainer:
             recipe.lesson | {"seed": recipe.seed, "rank": group.rank} | ({"folders": folders} if folders else {})
         )
         self.lesson: Lesson = construct(settings.pop("name"), LESSONS, self.model, **settings).to(group.device)
+
+        self.task = next(
+            (each.task for each in (self.model, self.lesson) if isinstance(each, GridNetwork | Views)), Task()
+        )
 
         whole = nn.ModuleDict({"model": self.model, "lesson": self.lesson})
         self.weights: dict[str, Tensor] = dict(whole.named_parameters()) | dict(whole.named_buffers())

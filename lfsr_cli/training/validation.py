@@ -8,6 +8,7 @@ from pathlib import Path
 from lfsr_cli.evaluation.protocol import Protocol
 from lfsr_cli.evaluation.rebuilding import model_psnr, protocol_pipeline
 from lfsr_cli.models.interface import Model
+from lfsr_cli.models.task import Task
 from lfsr_cli.pipeline.options import Options
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training.folders import named_scenes
@@ -23,9 +24,9 @@ class Validation:
     It takes `time_share` of the run. With a share of 0, only `folders` are scored, and only at the end.
     """
 
-    def __init__(self, folders: Sequence[Path], time_share: float) -> None:
-        protocol = Protocol()
-        self.scenes = {name: protocol.truth(field) for name, field in named_scenes(folders).items()}
+    def __init__(self, folders: Sequence[Path], time_share: float, task: Task) -> None:
+        self.protocol = protocol = Protocol(task.grid, margin=task.margin)
+        self.scenes = {name: protocol.truth(field) for name, field in named_scenes(folders)}
         for truth in self.scenes.values():
             protocol_pipeline(truth, protocol, Options(model="blend"))  # a bad scene is refused now, not hours in
         if time_share and not self.scenes:
@@ -40,6 +41,6 @@ class Validation:
 
     def score(self, model: Model) -> dict[str, float]:
         began = time.monotonic()
-        scores = {name: round(model_psnr(model, field), 3) for name, field in self.scenes.items()}
+        scores = {name: round(model_psnr(model, field, self.protocol), 3) for name, field in self.scenes.items()}
         self.due_at = began + (time.monotonic() - began) / self.time_share if self.time_share else inf
         return scores

@@ -1,4 +1,4 @@
-"""The papers' lesson, fit for any model: rebuild a 7×7 patch from its corners, under an L1 loss."""
+"""The papers' lesson, fit for any model: rebuild a dense patch from four of its views, under an L1 loss."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.models.grid_network import CORNER_VIEWS, NEW_VIEWS, GridNetwork, view_positions
+from lfsr_cli.lightfield import GridLike
+from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.multirep import Multirep
 from lfsr_cli.models.qeg import Qeg
+from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.synthesis.device import upload
 from lfsr_cli.training.folders import StoredScenes
@@ -22,8 +24,9 @@ from lfsr_cli.training.patches import GeneratedScenes
 
 
 class Views(Lesson):
-    """Each step has `batch` patches of `patch` px, and scores `targets` of their 45 new views.
+    """Each step has `batch` patches of `patch` px, and scores `targets` of their new views, or all.
 
+    A fixed-grid network has its own `views` and `margin`.
     Without `folders` the scenes are generated, with shifts of up to `reach` px across the grid.
     The model's parts named in `frozen` do not learn.
     """
@@ -36,7 +39,9 @@ class Views(Lesson):
         rank: int,
         patch: int = 64,
         batch: int = 4,
-        targets: int = len(NEW_VIEWS),
+        targets: int | None = None,
+        views: GridLike = 7,
+        margin: int = 0,
         reach: float = 12.0,
         photos: bool = False,
         shelf: int = 64,
@@ -45,11 +50,20 @@ class Views(Lesson):
         folders: Sequence[Path] = (),
     ) -> None:
         super().__init__()
+        self.task = task = model.task if isinstance(model, GridNetwork) else Task.of(views, margin)
+        if Task.of(views, margin) not in (task, Task()):
+            raise LfsrError("this network has a fixed grid. Give --views and --margin, and not the lesson's keys.")
+        if task.margin and not model.extrapolates:
+            raise LfsrError(
+                f"{type(model).__name__} cannot make views outside its inputs. Leave out --margin or, if its render "
+                "takes targets outside the unit square, set extrapolates = True."
+            )
+        targets = len(task.new) if targets is None else targets
         positive = reach > 0 and all(isinstance(n, int) and n > 0 for n in (patch, batch, targets, shelf, renew_every))
-        if not positive or targets > len(NEW_VIEWS) or patch % model.multiple:
+        if not positive or targets > len(task.new) or patch % model.multiple:
             raise LfsrError(
                 "the lesson's sizes are out of range. Make them whole and positive, with at most "
-                f"{len(NEW_VIEWS)} targets and a patch that is a multiple of {model.multiple}."
+                f"{len(task.new)} targets and a patch that is a multiple of {model.multiple}."
             )
         parts = dict(model.named_modules())
         for name in frozen:
@@ -58,15 +72,15 @@ class Views(Lesson):
             parts[name].requires_grad_(False)
         self.model, self.seed, self.rank = model, seed, rank
         self.patch, self.batch_size, self.target_count = patch, batch, targets
-        self.positions = nn.Buffer(view_positions(), persistent=False)
-        generated = GeneratedScenes([seed, rank, 0], patch, reach, photos, shelf, renew_every)
-        self.source = StoredScenes(folders, patch) if folders else generated
+        self.positions = nn.Buffer(task.positions(), persistent=False)
+        generated = GeneratedScenes([seed, rank, 0], task, patch, reach, photos, shelf, renew_every)
+        self.source = StoredScenes(folders, patch, task.grid) if folders else generated
         self.data, self.static = self.source.data, isinstance(model, (Qeg, Multirep))
 
     def batch(self, step: int) -> Batch:
         rng, device = np.random.default_rng([self.seed, self.rank, 1, step]), self.positions.device
-        views = rng.choice(NEW_VIEWS, self.target_count, replace=False)
-        luma = self.source.patches(rng, step, self.batch_size, [*CORNER_VIEWS, *views], device)
+        views = rng.choice(self.task.new, self.target_count, replace=False)
+        luma = self.source.patches(rng, step, self.batch_size, [*self.task.inputs, *views], device)
         return luma[:, :4].contiguous(), upload(views, device), luma[:, 4:]
 
     def forward(self, *batch: Tensor) -> Tensor:

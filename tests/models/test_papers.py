@@ -13,11 +13,11 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.evaluation.rebuilding import model_psnr
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models import grid_network
-from lfsr_cli.models.grid_network import CORNER_VIEWS, view_positions
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.models.qeg import Block
 from lfsr_cli.models.registry import build_model, load_model
+from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.scenes import generate_light_field
@@ -43,7 +43,7 @@ def small(architecture: str, **settings: object) -> Model:
 @torch.no_grad()
 def render(model: Model, corners: torch.Tensor, window: Window | None = None, views=slice(None)):
     state = model.prepare(corners, Cameras.square(corners.device))
-    return model.render(state, view_positions()[views].to(corners.device), window or Window(0, 0, *corners.shape[1:]))
+    return model.render(state, Task().positions()[views].to(corners.device), window or Window(0, 0, *corners.shape[1:]))
 
 
 def parameters(model: Model) -> int:
@@ -84,7 +84,7 @@ def test_a_block_in_strips_equals_the_whole_block(monkeypatch):
 
 def test_qeg_gives_its_corners_back():
     corners = torch.rand(4, 9, 13)
-    assert torch.equal(render(small("qeg"), corners).luma[CORNER_VIEWS], corners)
+    assert torch.equal(render(small("qeg"), corners).luma[Task().inputs], corners)
 
 
 def test_with_horizontal_pairs_only_the_top_rows_features_ignore_the_bottom_row():
@@ -116,9 +116,9 @@ def test_multirep_moves_a_flat_scene_by_its_disparity():
         model.sub_aperture.disparity.bias[-1] = 1.5  # 6 px across the grid: one pixel a view
     wall = torch.rand(30, 38)
     views = torch.stack([wall[row : row + 24, column : column + 32] for row in range(7) for column in range(7)])
-    rendering, inside = render(model, views[CORNER_VIEWS]), Window(6, 6, 12, 20).crop
+    rendering, inside = render(model, views[Task().inputs]), Window(6, 6, 12, 20).crop
     torch.testing.assert_close(inside(rendering.luma), inside(views), atol=1e-4, rtol=0)
-    chroma = warp_and_blend(views[CORNER_VIEWS, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
+    chroma = warp_and_blend(views[Task().inputs, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
     torch.testing.assert_close(inside(chroma), inside(views), atol=1e-4, rtol=0)
 
 
