@@ -94,4 +94,4 @@ def print_scores(scores: "Scores") -> None:
         for row in rows
     ]
     print_table(["scene", "model", *(heading for heading, _ in COLUMNS.values())], lines, text_columns=2)
-    say("", scores.description, *[PUBLISHED] * (scores.protocol == "published"))
+    say("", scores.description)

@@ -58,7 +58,7 @@ class Protocol:
             f"Y PSNR (dB) and SSIM from {as_text(self.inputs)} views to {as_task(self.views, self.margin)}, over the "
             f"{len(self.places)} new views without a {self.border} px border. SSIM has a Gaussian window and a data "
             f"range of {self.ssim_range}{convention}."
-        )
+        ) + " Models ran on the stored order of views, in 128 px tiles." * self.published
 
     @property
     def input_places(self) -> list[Grid]:

@@ -47,7 +47,7 @@ class ResultFolder:
             flat = self._flat[folder]
             if only_scene and folder == self.path and len(flat.groups) < 2:
                 break
-            if files := flat.named(name.name) or flat.showing(truth):
+            if files := flat.find(name.name, truth):
                 return files
         if only_scene and not any(len(flat.groups) > 1 for flat in self._flat.values()):
             return self.path
@@ -72,16 +72,15 @@ class FlatViews:
             whole = {key: files for key, files in groups.items() if len(files) in counts}
             self.groups = max(self.groups, whole, key=len)
 
-    def named(self, scene: str) -> list[Path] | None:
-        keys = [key for key in self.groups if key[0].startswith(scene) and VIEW_WORD.fullmatch(key[0][len(scene) :])]
-        return self._only(keys)
-
-    def showing(self, truth: LightField) -> list[Path] | None:
-        """Research code numbers the scenes as its own list has them, so the pictures say which is which."""
+    def find(self, scene: str, truth: LightField) -> list[Path] | None:
+        """Research code numbers the scenes as its own list has them, so the pictures may overrule a name."""
+        named = [key for key in self.groups if key[0].startswith(scene) and VIEW_WORD.fullmatch(key[0][len(scene) :])]
         centre = truth.view(*truth.centre)
         real = {view.shape[:2]: thumbnail(view) for view in (centre, without_border(centre))}
         likeness = {key: (real[size] * own).sum() for key, (size, own) in self._thumbnails.items() if size in real}
         alike = sorted((key for key in likeness if likeness[key] > SAME_SCENE), key=lambda key: -likeness[key])
+        if not alike or set(named) & set(alike):
+            return self._only(named)
         numbers = {key: re.findall("[0-9]+", key[0]) for key in alike}
         return self._only([key for key in alike if numbers[key] == numbers[alike[0]]])
 

@@ -59,6 +59,7 @@ class PlainNetwork(GridNetwork):
         super().__init__(Task.of(views, margin))
         self.network, self.layout, self.output = network, layout, output
         self.tile, self.halo, self.multiple = tile, halo, multiple
+        self.provenance.training["imported_from"] = "Python"  # whoever passes a module has loaded its weights
         if layout not in LAYOUTS:
             raise UsageError(f"there is no tensor layout '{layout}'. Choose {', '.join(LAYOUTS)}.")
         if not all(isinstance(side, int) for side in (tile, halo, multiple)) or min(tile, halo + 1, multiple) < 1:
@@ -75,11 +76,12 @@ class PlainNetwork(GridNetwork):
         return self._all_views(corners, self.layout)[:, views]
 
     @torch.no_grad()
-    def check_layout(self) -> None:
+    def check_layout(self, device: torch.device) -> None:
         """A mosaic has a MacPI's shape, so only trained weights tell them apart: equal views must come out equal."""
         if self.layout == "stack":
             return
-        wave = torch.linspace(0, 2 * torch.pi, round_up(PROBE_SIDE, self.multiple))
+        self.to(device).eval()  # where it will run: research code often makes tensors with .cuda()
+        wave = torch.linspace(0, 2 * torch.pi, round_up(PROBE_SIDE, self.multiple), device=device)
         picture = 0.5 + 0.2 * (wave.sin()[:, None] + wave.cos())
         other = "macpi" if self.layout == "mosaic" else "mosaic"
         named, otherwise = (

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, SizeGuard, check_fit
-from lfsr_cli.models.interface import Model
+from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.names import ARCHITECTURES, BASELINES, FACTORY, checkpoint_path
 from lfsr_cli.models.plain import PlainNetwork
 from lfsr_cli.models.precision import use_channels_last
@@ -60,7 +60,7 @@ def build_model(architecture: str, **settings: Any) -> Model:
         )
     assert custom, "every architecture of the table is a Model"
     wrapped = _wrapped(model, custom["factory"], custom["packing"])
-    wrapped.settings = settings
+    wrapped.settings, wrapped.provenance = settings, Provenance()
     return wrapped
 
 
@@ -128,10 +128,7 @@ def _restore_custom(path: Path, named: re.Match[str], overrides: Mapping[str, An
     checkpoint = read_weights(path)
     stored = FACTORY.fullmatch(checkpoint.architecture) or named
     arguments = named["arguments"] or stored["arguments"] or ""
-    model = _restore(path, checkpoint, named["factory"] + arguments + stored["packing"] + named["packing"], overrides)
-    if isinstance(model, PlainNetwork) and "layout=" in named["packing"]:
-        model.check_layout()
-    return model
+    return _restore(path, checkpoint, named["factory"] + arguments + stored["packing"] + named["packing"], overrides)
 
 
 def _restore(path: Path, checkpoint: Checkpoint, architecture: str, overrides: Mapping[str, Any]) -> Model:

@@ -12,7 +12,7 @@ from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.lightfield import Grid, Size, as_task, as_text
 from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model
-from lfsr_cli.models.plain import class_name, precision_for
+from lfsr_cli.models.plain import PlainNetwork, class_name, precision_for
 from lfsr_cli.models.precision import compute_type
 from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
@@ -64,6 +64,8 @@ class Engine:
                 model = load_model(name, quality=quality)
         if quality and model.settings.get("quality") != quality:
             raise LfsrError(f"{name} has one quality only. Leave out --quality, or use --model sweep.")
+        if isinstance(model, PlainNetwork):
+            model.check_layout(device)
         if published_recipe:
             if precision not in ("auto", "float32") or chroma == "warped":
                 raise LfsrError("the published recipe is float32 with bicubic chroma. Drop --precision and --chroma.")

@@ -68,6 +68,7 @@ def scenes(tmp_path_factory):
     ("first", "second", "kept"),
     [
         ("a_{r}_{c}.png", "a_1_{r}_{c}.png", slice(None)),
+        ("a_1_{number}.png", "a_2_{number}.png", slice(None)),
         ("scene_1_{number}.png", "scene_0_{number}.png", slice(22, -22)),
     ],
 )
