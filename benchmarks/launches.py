@@ -1,14 +1,30 @@
-"""Counts the tensor operations of an upscale, and the times that the host would wait for a GPU. It needs no GPU.
+"""Count the tensor operations of an upscale from 2×2 to 7×7, and the times that the host waits for the GPU.
 
-python benchmarks/launches.py [MODEL...]
+    python benchmarks/launches.py [MODEL...] [--size 512x512]... [--device cuda]
+
+Without a GPU, torch's meta device stands in for one of 80 GB. It has no autocast, so casts are not counted there.
 """
 
-from collections import Counter
+import argparse
+from collections import Counter, deque
+from dataclasses import replace
 
+import cv2
+import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from lfsr_cli import Engine, LightField
+from lfsr_cli.commands.printing import print_table
+from lfsr_cli.pipeline.grids import PAPERS_GRID, viewpoints_of
+from lfsr_cli.rig import Rig
+from lfsr_cli.scenes import generate_light_field
+from lfsr_cli.synthesis import render_views
+
+SIZES = ["512x512", "1920x1080"]
+META_MEMORY = 80 * 2**30
+LARGEST_GENERATED = 640  # larger views are scaled up, which is many times as quick
 # The host must know what these give, or how large it is.
 READS = {"_local_scalar_dense", "nonzero", "masked_select", "equal", "_unique2", "unique_dim", "bincount"}
 HOST_METHODS = {"tolist", "numpy"}  # which reach no dispatcher on a CPU
@@ -40,15 +56,18 @@ class Launches(TorchDispatchMode):
             TorchDispatchMode.__exit__(self, None, None, None)
         if result is not NotImplemented:
             return result
-        name = function.overloadpacket.__name__
-        by_mask = name == "index" and any(index is not None and index.dtype == torch.bool for index in args[1])
+        self.count(function, args)
+        return function(*args, **(kwargs or {}))
+
+    def count(self, operation, arguments):
+        name = operation.overloadpacket.__name__
+        by_mask = name == "index" and any(index is not None and index.dtype == torch.bool for index in arguments[1])
         if name in READS or by_mask:
             self.reads[name] += 1
         elif name == "lift_fresh":
             self.uploads[name] += 1
-        elif not function.is_view and name not in NO_KERNEL:
+        elif not operation.is_view and name not in NO_KERNEL:
             self.operations[name] += 1
-        return function(*args, **(kwargs or {}))
 
 
 class _HostMethods(TorchFunctionMode):
@@ -60,3 +79,53 @@ class _HostMethods(TorchFunctionMode):
         if (name := getattr(function, "__name__", "")) in HOST_METHODS:
             self.reads[name] += 1
         return function(*args, **(kwargs or {}))
+
+
+class _MetaValues(TorchFunctionMode):
+    """Lets the host read the meta device: a tensor that was uploaded has its values, and any other has ones."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        name = getattr(function, "__name__", "")
+        if name in ("cpu", "tolist", "item", "__float__", "__int__", "__bool__") and args[0].is_meta:
+            ones = torch.from_numpy(np.ones(args[0].shape, str(args[0].dtype).removeprefix("torch.")))
+            args = getattr(args[0], "uploaded", ones), *args[1:]
+        result = function(*args, **(kwargs or {}))
+        if name == "to" and args[0].is_cpu and result.is_meta:
+            result.uploaded = args[0]
+        return result
+
+
+def corners_of(size: str) -> LightField:
+    """Four colour views of a generated scene, of a size such as 1920x1080."""
+    width, height = map(int, size.split("x"))
+    shrink = max(1, width / LARGEST_GENERATED)
+    views = generate_light_field((2, 2), (round(height / shrink), round(width / shrink)))[0].array()
+    return LightField.from_array(np.array([[cv2.resize(view, (width, height)) for view in row] for row in views]))
+
+
+def launches(model: str, corners: LightField, device: str) -> Launches:
+    engine = Engine.load(model, device="cpu" if device == "meta" else device)
+    if device == "meta":
+        engine = replace(engine, model=engine.model.to(device), device=torch.device(device)).sized_for(META_MEMORY)
+    with _MetaValues(), Launches() as counted:
+        deque(render_views(Rig.ideal(corners), viewpoints_of(PAPERS_GRID), engine), maxlen=0)
+    return counted
+
+
+def report(models: list[str], sizes: list[str], device: str) -> None:
+    rows = []
+    for size in sizes:
+        corners = corners_of(size)
+        for model in models:
+            counted = launches(model, corners, device)
+            rows.append([model, size, *(f"{kind.total():,}" for kind in (counted.operations, counted.reads))])
+    print_table(["model", "views", "operations", "host reads"], rows, text_columns=2)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("models", nargs="*", default=["sweep"], metavar="MODEL")
+    parser.add_argument("--size", action="append", metavar="WxH")
+    parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "meta")
+    arguments = parser.parse_args()
+    report(arguments.models, arguments.size or SIZES, arguments.device)

@@ -17,6 +17,7 @@ from lfsr_cli.pipeline.options import Keywords, Options
 from lfsr_cli.pipeline.reading import Source
 from lfsr_cli.progress import part_of
 from lfsr_cli.scenes import generate_light_field
+from lfsr_cli.synthesis.device import memory_error
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def bench(
             timings.append(timing)
     device, baseline = engines[0].device, None
     if baseline_tiles and (scene.inputs, scene.views) == ((2, 2), PAPERS_GRID):
-        baseline = time_baseline(scene.size, device, baseline_tiles, options.progress)
+        with memory_error("the published recipe", "Leave it out with --baseline-tiles 0"):
+            baseline = time_baseline(scene.size, device, baseline_tiles, options.progress)
     results = [
         {
             "model": engine.name,

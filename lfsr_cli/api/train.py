@@ -6,13 +6,11 @@ from dataclasses import replace
 from math import inf
 from pathlib import Path
 
-import torch
-
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import GridLike
 from lfsr_cli.models.provenance import duration, score_summary
 from lfsr_cli.progress import Note, ignore
-from lfsr_cli.synthesis.device import pick_device
+from lfsr_cli.synthesis.device import memory_error, pick_device
 from lfsr_cli.training import loop
 from lfsr_cli.training.log import Entry
 from lfsr_cli.training.recipe import Recipe, for_task, load_recipe
@@ -45,24 +43,21 @@ def train(
     out, deadline = Path(out).expanduser(), inf if stop_after is None else time.monotonic() + 60 * stop_after
     plan = for_task(load_recipe(str(recipe), changes, model, lambda: stored_recipe(out)), views, margin)
     plan = replace(plan, start_from=str(start_from)) if start_from else plan
-    chosen = pick_device(device)
-    try:
-        with scene_workers(default_count(chosen.type != "cpu") if workers is None else workers) as makers:
-            run = loop.train(
-                plan,
-                out,
-                device=chosen,
-                data=[Path(path) for path in data],
-                validate=[Path(path) for path in validate],
-                deadline=deadline,
-                on_note=note,
-                on_entry=_as_lines(plan, makers, note),
-            )
-    except torch.OutOfMemoryError as error:
-        raise LfsrError(
-            f"{plan.name} does not fit in the memory of {chosen}. "
-            "Start again in another folder, with a smaller --set lesson.batch=N or lesson.shelf=N."
-        ) from error
+    chosen = pick_device(device, note)
+    with (
+        memory_error(f"the recipe {plan.name}", "In another folder, --set a smaller lesson.batch or lesson.shelf"),
+        scene_workers(default_count(chosen.type != "cpu") if workers is None else workers) as makers,
+    ):
+        run = loop.train(
+            plan,
+            out,
+            device=chosen,
+            data=[Path(path) for path in data],
+            validate=[Path(path) for path in validate],
+            deadline=deadline,
+            on_note=note,
+            on_entry=_as_lines(plan, makers, note),
+        )
     if not run.trainer.group.leads:
         return out / CHECKPOINT
     if makers.waited:

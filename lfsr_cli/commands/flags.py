@@ -31,7 +31,7 @@ Models = Annotated[
     list[str] | None, Option("--model", metavar="NAME|FILE", help=f"{MODELS} Repeat it to compare several.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
 Display = Annotated[
     Literal["portrait", "go", "16", "16-portrait", "27", "27-portrait", "32", "32-portrait", "65", "16-gen2", "32-gen2"]
     | None,

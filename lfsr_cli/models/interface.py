@@ -44,7 +44,7 @@ class Model(nn.Module, ABC):
 
     multiple = 1  # the sides of the views, and the origins and sides of windows, are multiples of this
     halo = 0  # pixels at a window's cut edges that lack context
-    tile = 512  # the largest side of a window, without its halo
+    tile: int | None = None  # the largest side of a window, without its halo; None leaves it to the device
     batch = 1  # targets worth rendering in one call on a CPU
     grid: tuple[int, int] | None = None  # the only grid that a cell can be filled to, if there is one
     has_geometry = False

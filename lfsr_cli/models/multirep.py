@@ -159,7 +159,8 @@ class Multirep(GridNetwork):
         def fuse(targets: Tensor, disparity: Tensor, correction: Tensor) -> Tensor:
             grids = self._grids(disparity, targets, window, corners)
             images = corners.flatten(0, 1)[:, None]
-            warped = torch.stack([sample(images, grid.flatten(0, 1)).view_as(visible) for grid in grids])
+            stacked_targets = grids.movedim(0, 2).flatten(0, 1).flatten(1, 2)  # one below the other, for one launch
+            warped = sample(images, stacked_targets).view(len(corners), 4, len(targets), *window[2:]).movedim(2, 0)
             blend = (warped * corner_weights(targets.clamp(0, 1))[:, None, :, None, None]).sum(2)
             if self.refinement is None:
                 return blend + correction

@@ -1,6 +1,7 @@
 """The number type and memory layout in which convolutions run fastest."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -24,15 +25,32 @@ def compute_type(device: torch.device | str, precision: str = "auto") -> torch.d
     return torch.bfloat16 if native else torch.float32
 
 
-def autocast(
-    device: torch.device | str, precision: str = "auto", cache: bool | None = None
-) -> AbstractContextManager[Any]:
+@contextmanager
+def autocast(device: torch.device | str, precision: str = "auto", cache: bool | None = None) -> Iterator[None]:
     """A context in which convolutions run in `compute_type`, whatever the context around it."""
     kind, dtype = torch.device(device).type, compute_type(device, precision)
-    if not torch.amp.is_autocast_available(kind):
-        return nullcontext()
-    half = dtype != torch.float32
-    return torch.autocast(kind, dtype if half else None, half, cache)
+    half, available = dtype != torch.float32, torch.amp.is_autocast_available(kind)
+    with (
+        torch.autocast(kind, dtype if half else None, half, cache) if available else nullcontext(),
+        without_tf32(dtype),
+    ):
+        yield
+
+
+@contextmanager
+def without_tf32(dtype: torch.dtype) -> Iterator[None]:
+    """Under float32, keep CUDA from rounding its operands to TF32's 10 bits, as cuDNN does unless it is told."""
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    # torch has two sets of switches. Only the new can always be read, and only the old keep both sets in step.
+    switches: list[tuple[Any, Any]] = [(cudnn, cudnn.conv), (matmul, matmul)]  # type: ignore[attr-defined]
+    rounding = [old for old, new in switches if dtype == torch.float32 and new.fp32_precision == "tf32"]
+    for library in rounding:
+        library.allow_tf32 = False
+    try:
+        yield
+    finally:
+        for library in rounding:
+            library.allow_tf32 = True
 
 
 def active_type(tensor: Tensor) -> torch.dtype:

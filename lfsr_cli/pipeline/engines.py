@@ -26,6 +26,7 @@ def load_engine(options: Options) -> "Engine":
         precision=options.precision,
         chroma=options.chroma,
         published_recipe=options.published_recipe,
+        note=options.note,
     )
     if text := engine.notice:
         options.note(text)

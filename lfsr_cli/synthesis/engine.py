@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,15 @@ from lfsr_cli.models.plain import PlainNetwork, class_name, precision_for
 from lfsr_cli.models.precision import compute_type
 from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
-from lfsr_cli.synthesis.device import pick_device
+from lfsr_cli.progress import Note, ignore
+from lfsr_cli.synthesis.device import gpu_memory, memory_error, pick_device
 from lfsr_cli.synthesis.published import PublishedTiling
 
 CHROMA_WAYS = ("warped", "bicubic")
-GPU_BATCH_PIXELS = 2**22  # 16 views of 512×512
-GPU_BATCH = 16
+CPU_TILE = 512
+GPU_BYTES = 2048  # of all its memory, for each pixel of each target in a call; rendering needs well under half of that
+MOST_GPU_PIXELS = 2**25  # more launches nothing worth saving, and outgrows 32-bit indices
+MOST_GPU_BATCH = 64  # so that the first views of a large grid are encoded while the next are made
 SMALLEST_TILE = 128
 
 
@@ -41,6 +45,8 @@ class Engine:
     tile: int  # the largest side of a window, without its halo
     batch: int  # the most targets in one call
     stage: Callable[[str], AbstractContextManager[Any]] = nullcontext  # surrounds match, render and colour
+    pixels: int = 0  # of all the targets in one call, where that allows more of them than the model's own batch
+    note: Note = ignore
 
     @classmethod
     def load(
@@ -52,9 +58,10 @@ class Engine:
         precision: str = "auto",
         chroma: str | None = None,
         published_recipe: bool = False,
+        note: Note = ignore,
     ) -> "Engine":
         """`model` is whatever `--model` takes, or a `Model`, which is moved to the device and set to evaluate."""
-        device = pick_device(device)
+        device = pick_device(device, note)
         if isinstance(model, torch.nn.Module) and not isinstance(model, Model):
             raise UsageError("a plain nn.Module needs its tensor layout. Give lfsr.PlainNetwork(module, layout).")
         name = class_name(model).lower() if isinstance(model, Model) else str(model)
@@ -78,8 +85,16 @@ class Engine:
         if precision == "auto" and not list(model.parameters()):  # a baseline has no convolution to speed up
             precision = "float32"
         precision = str(compute_type(device, precision_for(model, precision))).removeprefix("torch.")
-        batch = max(model.batch, GPU_BATCH if device.type == "cuda" else 1)
-        return cls(model.to(device).eval(), name, device, precision, chroma, model.tile, batch)
+        with memory_error(name, "Close other programs"):
+            model = model.to(device).eval()
+        engine = cls(model, name, device, precision, chroma, model.tile or CPU_TILE, model.batch, note=note)
+        return engine if device.type == "cpu" else engine.sized_for(gpu_memory(device))
+
+    def sized_for(self, memory: int) -> "Engine":
+        """For a GPU with that many bytes. It is fastest with the fewest launches, so with the most pixels in each."""
+        pixels, batch = min(memory // GPU_BYTES, MOST_GPU_PIXELS), self.model.batch
+        tile = self.model.tile or max(CPU_TILE, isqrt(pixels // batch))
+        return replace(self, tile=tile, batch=max(batch, MOST_GPU_BATCH), pixels=pixels)
 
     @property
     def network(self) -> Model:
@@ -119,10 +134,24 @@ class Engine:
 
     def batch_for(self, size: Size) -> int:
         """Finished views wait whole for their batch, so large ones come as few at a time as the model allows."""
-        return min(self.batch, max(self.model.batch, GPU_BATCH_PIXELS // (size[0] * size[1])))
+        return min(self.batch, max(self.model.batch, self.pixels // (size[0] * size[1])))
 
-    def with_less_memory(self) -> "Engine | None":
-        """With half the tiles or, once they are small, half the batches. None where nothing is left to halve."""
-        if self.tile > SMALLEST_TILE:
-            return replace(self, tile=self.tile // 2)
-        return replace(self, batch=self.batch // 2) if self.batch > 1 else None
+    def with_less_memory(self, size: Size) -> "Engine | None":
+        """With half the work in a call on views of that size, or None where nothing is left to halve.
+
+        Batches shrink first, which costs only launches; then tiles, which costs their halos; and last the model's own
+        batch, whose targets share their work.
+        """
+        batch, tile = self.batch_for(size), min(self.tile, max(size))
+        if batch > self.model.batch:
+            return replace(self, batch=max(self.model.batch, batch // 2))
+        if tile > SMALLEST_TILE:
+            return replace(self, tile=max(SMALLEST_TILE, tile // 2))
+        return replace(self, batch=batch // 2) if batch > 1 else None
+
+    def after_overflow(self, scene: str) -> "Engine":
+        """The engine with which to try again, now that this one's numbers are not finite."""
+        if self.precision == "float32":
+            raise LfsrError(f"{self.name} gave NaN or infinite values for {scene}. Use another model.")
+        self.note(f"{self.name} overflows {self.precision} on {scene}, so it runs in float32.")
+        return replace(self, precision="float32")

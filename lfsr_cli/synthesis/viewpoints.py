@@ -5,7 +5,7 @@ A viewpoint is (y, x), from 0 to 1 across the rig's upright grid. One beyond tha
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain, pairwise, product
 
 import numpy as np
@@ -19,7 +19,7 @@ from lfsr_cli.models.precision import autocast
 from lfsr_cli.rig import Rig
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
 from lfsr_cli.synthesis.deghosting import with_subjects_whole
-from lfsr_cli.synthesis.device import Download, upload
+from lfsr_cli.synthesis.device import Download, lacks_memory, memory_error, upload
 from lfsr_cli.synthesis.engine import Engine
 
 Points = NDArray[np.float64]  # (N, 2), in steps between the input's views
@@ -41,19 +41,26 @@ def render_views(
         yield index, to_unit(pixels) if exact else pixels
     with _memory_message(field):
         new = np.flatnonzero(~is_input).tolist()
-        batches = chain(_queue_batches(rig, points, new, engine, exact, prepared or {}), [None])
-        # A batch is collected only after the next is queued, so a GPU never waits for the host.
-        for batch, _ in pairwise(batches):
-            assert batch is not None
-            indices, download = batch
-            views, checksum = download.wait()
-            if not np.isfinite(checksum):
-                raise LfsrError(
-                    f"{engine.name} gave NaN or infinite pixels for {field.name} in {engine.precision}. "
-                    "Try --precision float32, or another model."
-                )
-            for index, pixels in zip(indices, views, strict=True):
-                yield index, with_subjects_whole(pixels, rig, points[index]) if rig.moved else pixels
+        for index, pixels in _new_views(rig, points, new, engine, exact, prepared or {}):
+            yield index, with_subjects_whole(pixels, rig, points[index]) if rig.moved else pixels
+
+
+def _new_views(
+    rig: Rig, points: Points, indices: list[int], engine: Engine, exact: bool, cells: Cells
+) -> Iterator[tuple[int, Pixels]]:
+    done: set[int] = set()
+    # A batch is collected only after the next is queued, so a GPU never waits for the host.
+    for queued, _ in pairwise(chain(_queue_batches(rig, points, indices, engine, exact, cells), [None])):
+        assert queued is not None
+        batch, download = queued
+        views, checksum = download.wait()
+        if not np.isfinite(checksum):
+            break
+        yield from zip(batch, views, strict=True)
+        done.update(batch)
+    if left := [index for index in indices if index not in done]:
+        cells.clear()  # they were matched in the precision that failed
+        yield from _new_views(rig, points, left, engine.after_overflow(rig.field.name), exact, cells)
 
 
 @torch.inference_mode()
@@ -74,6 +81,8 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine, prepared: Cell
             target = upload((point - place).astype(np.float32)[None], engine.device)
             with autocast(engine.device, engine.precision):
                 maps.append(disparity_at(cell.state, target)[0, :height, :width].float().cpu().numpy())
+    if not np.isfinite(maps).all():
+        return disparity_map(rig, viewpoint, engine.after_overflow(rig.field.name), prepared)
     return np.median(maps, 0)
 
 
@@ -120,8 +129,8 @@ def _queue_batches(
                 out = torch.empty(len(batch), *field.size, field.channels, dtype=dtype, device=engine.device)
                 own = targets[:, done : done + len(batch)]
                 checksum = render_batch([cells[place] for place in places], own, out, engine, clip=not exact)
-            except torch.OutOfMemoryError:
-                if (smaller := engine.with_less_memory()) is None:
+            except RuntimeError as error:
+                if not lacks_memory(error) or (smaller := engine.with_less_memory(field.size)) is None:
                     raise
                 engine = smaller
                 continue
@@ -131,15 +140,5 @@ def _queue_batches(
             del cells[place]
 
 
-@contextmanager
-def _memory_message(field: LightField) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        on_gpu = isinstance(error, torch.OutOfMemoryError)
-        if not on_gpu and "DefaultCPUAllocator" not in str(error):  # which has no type of its own
-            raise
-        raise LfsrError(
-            f"{field.name}'s {dimensions(field.size)} views do not fit in {'GPU ' * on_gpu}memory. "
-            f"Scale them down with --max-size{', or use --device cpu' * on_gpu}."
-        ) from error
+def _memory_message(field: LightField) -> AbstractContextManager[None]:
+    return memory_error(f"{field.name}'s {dimensions(field.size)} views", "Scale them down with --max-size")

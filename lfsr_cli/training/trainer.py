@@ -14,7 +14,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.grid_network import GridNetwork
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.plain import precision_for
-from lfsr_cli.models.precision import autocast, compute_type
+from lfsr_cli.models.precision import autocast, compute_type, without_tf32
 from lfsr_cli.models.registry import build_model, build_stored_model, construct
 from lfsr_cli.models.task import Task
 from lfsr_cli.synthesis.device import to_device
@@ -113,7 +113,8 @@ class Trainer:
         # A cached cast of a weight, if made under no_grad or outside a graph, would be wrong where it is used next.
         with autocast(self.group.device, self.precision, cache=False):
             loss = self.loss_of(*batch)
-        self.scaler.scale(loss).backward()
+        with without_tf32(compute_type(self.group.device, self.precision)):
+            self.scaler.scale(loss).backward()
         for optimiser in self.optimisers:
             self.scaler.unscale_(optimiser)
         norm = nn.utils.clip_grad_norm_(self.trained.values(), self.recipe.optimiser.clip or inf)

@@ -1,6 +1,7 @@
 """One code path for every device: torch's meta device stands in for a GPU, and a real one is used if present."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from core.flat import square_rig, wall
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from benchmarks.launches import launches
 from lfsr_cli import upscale
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
@@ -16,7 +18,8 @@ from lfsr_cli.metrics import psnr
 from lfsr_cli.models.blend import Blend
 from lfsr_cli.models.flow import Flow, FlowCell
 from lfsr_cli.models.names import ARCHITECTURES
-from lfsr_cli.synthesis import Engine
+from lfsr_cli.models.precision import autocast
+from lfsr_cli.synthesis import Engine, device
 from lfsr_cli.synthesis.cell import PreparedCell, render_batch
 from lfsr_cli.synthesis.device import pick_device
 from lfsr_cli.synthesis.published import PublishedTiling
@@ -70,6 +73,44 @@ def test_a_tensor_made_on_the_wrong_device_is_caught():
 def test_cuda_without_a_gpu_names_the_remedy():
     with pytest.raises(LfsrError, match="--device cpu"):
         pick_device("cuda")
+
+
+def test_a_gpu_that_torch_has_no_kernels_for_is_passed_over_with_one_line(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(device, "_probe", Mock(side_effect=RuntimeError("no kernel image is available\nSearch for")))
+    notes = []
+    assert Engine.load("blend", note=notes.append).device.type == "cpu"
+    (note,) = notes
+    assert "no kernel image" in note and "\n" not in note
+    with pytest.raises(LfsrError, match=r"no kernel image.*--device cpu"):
+        pick_device("cuda")
+
+
+def test_the_probe_passes_a_device_that_works():
+    assert device._fault_of(torch.device("cpu")) is None
+
+
+@pytest.mark.parametrize(
+    "message", ["CUDA error: out of memory", "MPS backend out of memory", "CUBLAS_STATUS_ALLOC_FAILED"]
+)
+def test_bench_says_when_a_gpus_memory_runs_out(lfsr, monkeypatch, message):
+    monkeypatch.setattr(PublishedTiling, "render", Mock(side_effect=RuntimeError(message)))
+    assert "not enough GPU memory" in lfsr("bench", "--model=blend", "--size=32", "--repeats=1").error()
+
+
+def test_float32_turns_tf32_off_and_leaves_it_as_it_was():
+    with autocast("cpu", "bfloat16"):
+        assert torch.backends.cudnn.allow_tf32
+        with autocast("cpu", "float32"):
+            assert not torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.matmul.allow_tf32
+    assert torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_a_gpu_is_given_all_targets_in_a_few_launches():
+    counted = launches("blend", LightField.from_array(np.zeros((2, 2, 512, 512, 3), np.uint8)), "meta")
+    assert 50 < counted.operations.total() < 200
+    assert counted.reads == {"numpy": 2}  # the views and their checksum
 
 
 @needs_gpu

@@ -122,6 +122,17 @@ def test_running_out_of_gpu_memory_retries_with_smaller_tiles_and_then_batches()
         fill(corners, (3, 4), engine)
 
 
+def test_a_gpus_memory_decides_its_calls_and_a_lack_of_it_shrinks_batches_first():
+    small, large = (on_cpu("blend").sized_for(gigabytes * 2**30) for gigabytes in (4, 80))
+    assert (small.batch_for((512, 512)), large.batch_for((512, 512)), large.batch_for((1080, 1920))) == (8, 64, 16)
+    assert small.tile < 1920 < large.tile
+    assert on_cpu("blend", published_recipe=True).sized_for(80 * 2**30).tile == 64
+    engine, tried = small, []
+    while engine := engine.with_less_memory((512, 512)):
+        tried.append((engine.batch_for((512, 512)), min(engine.tile, 512)))
+    assert tried == [(4, 512), (2, 512), (1, 512), (1, 256), (1, 128)]
+
+
 def test_running_out_of_main_memory_names_the_remedy():
     class Greedy(Blend):
         def prepare(self, corners, cameras):
@@ -137,8 +148,27 @@ def test_a_model_that_gives_nan_is_an_error_and_not_a_black_picture():
             corners[0, 5, 5] = torch.nan
             return corners
 
-    with pytest.raises(LfsrError, match="--precision float32"):
-        fill(wall((2, 2)), (3, 3), on_cpu(Overflowing()))
+    with pytest.raises(LfsrError, match="NaN"):
+        fill(wall((2, 2)), (3, 3), on_cpu(Overflowing(), precision="float16"))
+
+
+def test_weights_that_overflow_half_precision_run_in_float32():
+    class Loud(Blend):
+        """Only its last row of views passes float16's 65504, so some are out before it fails."""
+
+        def render(self, state, targets, window):
+            gain = 1 + 1e6 * (targets[0, 0] == 1)
+            luma = super().render(state, targets, window).luma[:, None] * gain
+            return Rendering(F.conv2d(luma, torch.ones(1, 1, 1, 1))[:, 0] / gain)
+
+        def disparity_at(self, state, targets):
+            return self.render(state, targets, Window(0, 0, *state.shape[1:])).luma
+
+    notes, corners = [], wall((2, 2))
+    half, exact = on_cpu(Loud(), precision="float16", note=notes.append), on_cpu(Loud(), precision="float32")
+    assert psnr(fill(corners, (3, 3), half), fill(corners, (3, 3), exact)) > 50
+    assert np.array_equal(*(disparity_map(square_rig(corners), (1, 0.5), engine) for engine in (half, exact)))
+    assert len(notes) == 2 and "overflows float16" in notes[0]
 
 
 @pytest.mark.parametrize(("inputs", "views"), [((2, 2), (4, 7)), ((3, 4), (7, 7)), ((1, 3), (1, 9)), ((2, 1), (5, 1))])
@@ -196,7 +226,7 @@ def test_the_published_recipe_sees_mirrored_patches_of_128_in_float32():
 
     patches, corners = [], wall((2, 2), (70, 150), channels=1, dtype=np.float32)
     made = fill(corners, (7, 7), on_cpu(Spy(), published_recipe=True))
-    mirrored = np.pad(luma(corners[0, 0]), ((32, 96), (32, 96)), "symmetric")
+    mirrored = np.pad(np.pad(luma(corners[0, 0]), 32, "symmetric"), (0, 64))  # and then zeros, as its authors have
     expected = [mirrored[top : top + 128, left : left + 128] for top in (0, 64) for left in (0, 64, 128)]
     assert np.allclose(patches, expected, atol=1e-6)
     assert np.allclose(made, fill(corners, (7, 7), on_cpu("blend")), atol=1e-6)

@@ -63,7 +63,7 @@ def test_a_static_step_reads_nothing_and_uploads_nothing(name):
 @NEEDS_GPU
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
 @pytest.mark.parametrize("name", ["qeg", "multirep"])
-def test_a_graph_learns_as_eager_steps_do(name, precision):
+def test_a_cuda_graph_learns_as_eager_steps_do(name, precision):
     def learnt(capture: str) -> tuple[torch.Tensor, torch.Tensor]:
         recipe = load_recipe(name, [*TOY, f'precision="{precision}"', f"capture={capture}"])
         trainer = Trainer(recipe, ProcessGroup(torch.device("cuda")))
