@@ -84,11 +84,13 @@ def _surprises(field: LightField, pipeline: Pipeline, record: dict[str, Any]) ->
     """What the user may not expect of the views that were used."""
     if block := pipeline.selection.rebuilt:
         score, margin = record.get("psnr"), pipeline.options.margin
-        inputs, more = ("its inner corners", widened(block, margin)) if margin else ("the corners", doubled(block))
+        inputs, more = "the corners", as_flag(doubled(block))
+        if margin:
+            inputs, more = "its inner corners", f"{as_flag(widened(block, margin))} --margin {margin}"
         return [
             f"{field.name} is already dense, so its central {as_text(block)} was rebuilt from {inputs} alone"
             + (f": {score:.2f} dB Y PSNR against the real views." if score else "."),
-            f"To keep all those views and add more, use --crop {as_flag(block)} --views {as_flag(more)}.",
+            f"To keep all those views and add more, use --crop {as_flag(block)} --views {more}.",
         ]
     notes, used = [], pipeline.selection.inputs.grid
     if used != field.grid and not pipeline.options.crop:

@@ -47,7 +47,8 @@ class Protocol:
         if self.inputs in (self.views, (1, 1)) or not grids.holds(self.views, self.inputs, self.margin):
             raise LfsrError(
                 f"{as_text(self.inputs)} evenly spread views do not rebuild {as_task(self.views, self.margin)}. "
-                "Try --inputs 2x2 or 3x3 with --views 7x7, or --inputs 1x2 with --views 1x7."
+                "Try --inputs 2x2 or 3x3 with --views 7x7, or --inputs 1x2 with --views 1x7"
+                f"{', and a smaller --margin' * bool(self.margin)}."
             )
 
     @property

@@ -18,11 +18,13 @@ from lfsr_cli.formats.ycbcr import as_grey, from_luma
 from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, cast
 from lfsr_cli.metrics import luma, psnr, scored_luma, to_unit, view_psnr, without_border
 from lfsr_cli.ops.alpha import flattened, with_channels
+from lfsr_cli.pipeline import grids
 from lfsr_cli.rig import ORIENTATIONS, Orientation
 
 PATCH = (8, 8)
 CLEARLY_BETTER = 2.0  # dB
 MATCHING = 50.0  # dB, at which corners are copies of the inputs
+COPIES_AHEAD = 10.0  # dB by which copies lead a result's other views
 REMADE = 35.0  # dB, which a network that makes its corners anew still reaches
 UNLIKE = 22.0  # dB, under which no arrangement can be said to fit
 
@@ -34,8 +36,24 @@ def checked(result: Result, scene: LightField, truth: LightField, protocol: Prot
     blank = all(np.ptp(field.view(*place)) == 0 < np.ptp(truth.view(*place)) for place in protocol.input_places)
     has_inputs = result.has_inputs and not blank
     anchors = anchors_of(protocol, has_inputs)
-    field = lined_up(with_luma_as_grey(field, truth, anchors[0]), anchors, scene, truth, protocol)
+    field = with_luma_as_grey(field, truth, anchors[0])
+    check_margin(field, truth, anchors, protocol)
+    field = lined_up(field, anchors, scene, truth, protocol)
     return field if has_inputs else with_inputs(field, truth, protocol)
+
+
+def check_margin(result: LightField, truth: LightField, anchors: list[Grid], protocol: Protocol) -> None:
+    """The inputs of another task would be scored as perfect new views."""
+    if (own := likeness(result, truth, anchors)) >= MATCHING:
+        return
+    for margin in set(range(max(protocol.views) // 2)) - {protocol.margin}:
+        if grids.holds(protocol.views, corners := grids.corner_grid(protocol.views), margin):
+            places = grids.input_places(corners, protocol.views, margin)
+            if likeness(result, truth, places) > max(MATCHING, own + COPIES_AHEAD):
+                raise LfsrError(
+                    f"{result.source} holds copies of the real views that go in with a margin of {margin}, "
+                    f"not {protocol.margin}. Score it with --margin {margin}."
+                )
 
 
 def anchors_of(protocol: Protocol, has_inputs: bool) -> list[Grid]:

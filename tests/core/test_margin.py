@@ -77,6 +77,17 @@ def test_the_commands_count_the_margin_within_the_views(lfsr, tmp_path):
     assert scores["psnr"] > 40
 
 
+@pytest.mark.parametrize(("made_with", "scored_with"), [(1, 0), (0, 2)])
+def test_a_result_is_not_scored_under_another_margin(tmp_path, made_with, scored_with):
+    truth = wall((1, 7), (56, 60))
+    made = truth + np.uint8(4 * (np.indices(truth.shape[:-1]).sum(0) % 2))[..., None]
+    made[:, [made_with, 6 - made_with]] = truth[:, [made_with, 6 - made_with]]
+    result = save_views(made, tmp_path / "result")
+    assert lfsr_cli.score(result, truth, views="1x7", margin=made_with).psnr < 45
+    with pytest.raises(LfsrError, match=f"Score it with --margin {made_with}"):
+        lfsr_cli.score(result, truth, views="1x7", margin=scored_with)
+
+
 def test_a_dense_field_is_rebuilt_from_its_inner_corners():
     truth = wall((8, 8), (24, 32))
     record = lfsr_cli.upscale(truth, 8, margin=2, model="flow").record
