@@ -17,6 +17,12 @@ LAYOUT_NAMES = {
     "views": "a folder of views",
     "macpi": "a macro-pixel image (macpi)",
     "mosaic": "a mosaic of views",
+    "stereo": "a stereo camera's file",
+    "side-by-side": "a side-by-side pair",
+    "over-under": "an over-under pair",
+    "card": "a pair on a mount",
+    "strip": "a strip of frames",
+    "clip": "frames of an animation or a video",
 }
 
 

@@ -6,18 +6,22 @@ from functools import lru_cache
 from math import prod
 from pathlib import Path
 
+import numpy as np
+
 from lfsr_cli.errors import LfsrError, listing
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.images import decode_image, read_header
-from lfsr_cli.formats.limits import MAX_VIEWS, check_size
+from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, MAX_VIEWS, check_size
 from lfsr_cli.formats.names import MOST_LOOSE_PHOTOS, arrange, square
+from lfsr_cli.formats.stereo.trimming import aligned
 from lfsr_cli.formats.stored import Stored
-from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, colours_of, dimensions
+from lfsr_cli.lightfield import Grid, LightField, Pixels, as_text, colours_of, copies_from, dimensions
 from lfsr_cli.ops import icc
 from lfsr_cli.ops.alpha import with_channels
 
 CACHED_PIXELS = 50_000_000  # the views that were decoded for a check are usually needed again
 MOST_CACHED_VIEWS = 25
+MOST_HAND_CUT, HAND_CUT_APART = 8, 1.3  # frames, and the ratio of their sides
 
 
 def read_views(files: list[Path], grid: Grid | None) -> Stored:
@@ -27,8 +31,10 @@ def read_views(files: list[Path], grid: Grid | None) -> Stored:
         raise LfsrError(f"{folder} holds {len(files):,} views, past the limit of {MAX_VIEWS:,}. Keep fewer.")
     headers = {file: read_header(file) for file in files}
     names = arrange(without_thumbnail(headers))
+    kept = {file: headers[file] for file in names.files}
+    in_line = not (names.placed and names.grid and min(names.grid) > 1)
     row = replace(
-        open_views({file: headers[file] for file in names.files}).without_false_alpha(),
+        ((in_line and hand_cut(kept)) or open_views(kept)).without_false_alpha(),
         ordered=names.ordered or len(names.files) > MOST_LOOSE_PHOTOS,
         ignored=tuple(file.name for file in headers.keys() - set(names.files)),
     )
@@ -49,6 +55,22 @@ def without_thumbnail(headers: dict[Path, Header]) -> list[Path]:
     return list(headers)
 
 
+def hand_cut(headers: dict[Path, Header]) -> LightField | None:
+    """A few frames of nearly one size, as the part that they share. None for any others."""
+    sizes = np.array([header.shown_size for header in headers.values()])
+    if len(sizes) > MOST_HAND_CUT or not 1 < (sizes.max(0) / sizes.min(0)).max() < HAND_CUT_APART:
+        return None
+    check_size(tuple(sizes.max(0)), f"a view in {next(iter(headers)).parent}", MAX_IMAGE_PIXELS // len(sizes))
+    row = of_any_size(headers)
+    if (views := aligned([row.view(*place) for place in row.places])) is None:
+        return None
+    size = views[0].shape[:2]
+    note = (
+        f"The frames of {row.name} differ in size. Aligned them, and cropped to the {dimensions(size)} that all share."
+    )
+    return replace(row, size=size, view=copies_from(np.stack(views)[None]), notes=(*row.notes, note))
+
+
 def check_one_size(headers: dict[Path, Header]) -> None:
     size, count = Counter(header.shown_size for header in headers.values()).most_common(1)[0]
     for file, header in headers.items():
@@ -62,8 +84,12 @@ def check_one_size(headers: dict[Path, Header]) -> None:
 
 
 def open_views(headers: dict[Path, Header], channels: int | None = None) -> LightField:
-    """The files as one row of views, with every channel that any has, in the profile that most have."""
     check_one_size(headers)
+    return of_any_size(headers, channels)
+
+
+def of_any_size(headers: dict[Path, Header], channels: int | None = None) -> LightField:
+    """The files as one row of views, with every channel that any has, in the profile that most have."""
     files, held = list(headers), [header.channels for header in headers.values()]
     size = headers[files[0]].shown_size
     count = channels or colours_of(max(held)) + any(each in (2, 4) for each in held)

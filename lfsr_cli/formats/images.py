@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.formats.codecs import avif, jpeg, netpbm, pillow, png, tiff
+from lfsr_cli.formats.codecs import avif, heif, jpeg, netpbm, pillow, png, tiff
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_size
 from lfsr_cli.formats.storage import damaged, open_file, reading
@@ -37,12 +37,13 @@ ENCODERS = {
     ".bmp": Encoder(pillow.encode_bmp, np.uint8, alpha=False, profile=False),
     **dict.fromkeys((".ppm", ".pgm"), Encoder(netpbm.encode, np.uint16, alpha=False, profile=False)),
 }
-DECODERS = (png, jpeg, tiff, netpbm, pillow, avif)
-IMAGE_SUFFIXES = {*ENCODERS, ".avif"}
+DECODERS = (png, jpeg, tiff, netpbm, pillow, avif, heif)
+LOSSY_SUFFIXES = {".jpg", ".jpeg", ".jps", ".mpo", ".webp", ".avif", ".heic", ".heif", ".gif"}
+IMAGE_SUFFIXES = {*ENCODERS, *LOSSY_SUFFIXES, ".pns", ".apng"}
 
 
 def is_lossy(path: Path) -> bool:
-    return path.suffix.lower() in {".jpg", ".jpeg", ".webp", ".avif"}
+    return path.suffix.lower() in LOSSY_SUFFIXES
 
 
 def decoder_of(file: BinaryIO) -> ModuleType:
@@ -57,17 +58,28 @@ def read_header(path: Path) -> Header:
         header: Header = decoder_of(file).read_header(file)
     if 0 in header.size:
         raise damaged(path)
+    return with_usable_profile(header)
+
+
+def with_usable_profile(header: Header) -> Header:
     return header._replace(profile=icc.usable(header.profile, "rgb" if header.channels > 2 else "gray"))
 
 
 def decode_image(path: Path, header: Header | None = None) -> Pixels:
     """(H, W, C), or (pictures, H, W, C) of a stack: at the file's full depth, and turned as its EXIF says."""
     header = header or read_header(path)
+    if header.animated:
+        raise LfsrError(f"{path} is an animation, not one view. Give it alone, or save its frames as files.")
     check_size(header.size, path, MAX_IMAGE_PIXELS // prod(header.stack))
     with reading(path), open_file(path) as file:
         pixels = decoder_of(file).decode(file)
     if pixels.shape[-3:-1] != header.size:
         raise damaged(path)
+    return finished(pixels, header, path)
+
+
+def finished(pixels: Pixels, header: Header, path: Path) -> Pixels:
+    """A decoder's pixels in one of lfsr's types, with the header's channels, and turned."""
     pixels = with_channels(np.asarray(pixels, pixel_type(pixels, path)), header.channels)
     return np.ascontiguousarray(turned(pixels, header.orientation))
 

@@ -10,6 +10,8 @@ MAX_VIEW_PIXELS = 100_000_000
 MAX_IMAGE_PIXELS = 500_000_000  # a MacPI or mosaic, which is held whole in memory
 MAX_ARRAY_SAMPLES = 2_000_000_000  # a .npz, .mat or .h5, likewise
 MAX_ZIPPED_BYTES = 2**31  # one file of an archive, likewise
+MAX_VIDEO_SECONDS, MAX_CLIP_FRAMES = 20, 1200
+MAX_VIDEO_PIXELS, MAX_ANIMATION_PIXELS = 5_000_000_000, 1_000_000_000  # in all frames, as all must be decoded
 SMALL_BYTES, MAX_ZIP_RATIO = 2**26, 200  # no large photograph packs tighter
 
 

@@ -23,13 +23,16 @@ from lfsr_cli.formats.names import (
     without_by_products,
 )
 from lfsr_cli.formats.packed import PACKINGS
-from lfsr_cli.formats.previews import are_packed, are_related, may_be_packed
+from lfsr_cli.formats.previews import STEREO_SUFFIXES, are_packed, are_related, holds_viewpoints, may_be_packed
+from lfsr_cli.formats.stereo.clips import VIDEO_SUFFIXES
 from lfsr_cli.formats.storage import archive_of, contents, is_file, is_folder
 from lfsr_cli.formats.variables import ARRAY_SUFFIXES
 from lfsr_cli.lightfield import scene_name
 
 RAW_SUFFIXES = {".lfp", ".lfr"}
-PHOTO_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".exr"}
+PHOTO_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".exr"}
+# Others of these hold one picture each. A PNG or a JPEG nearly always does, so few of those are looked into.
+CONTAINER_SUFFIXES = {*STEREO_SUFFIXES, ".heic", ".heif", ".gif", ".webp", ".avif", ".apng"}
 DEEPEST = 6  # levels of folders that are searched
 
 
@@ -49,22 +52,31 @@ def list_folder(folder: Path, layout: str | None = None, out: Path | None = None
     """`out` is where results are going: never a scene, though it may lie in the folder."""
     entries = contents(folder)
     stacks = [path for path in with_suffix(entries, {".tif", ".tiff"}) if is_stack_file(path)]
-    images = [path for path in with_suffix(entries, IMAGE_SUFFIXES) if path not in stacks]
+    whole = {*stacks, *filter(holds_viewpoints, with_suffix(entries, CONTAINER_SUFFIXES))}
+    clips = [path for path in entries if path in whole and is_animation(path)] + with_suffix(entries, VIDEO_SUFFIXES)
+    stills = sorted(whole - set(clips))
+    # A stereo camera also saves the left view alone, under the pair's name.
+    twins = {path.stem for path in stills if path not in stacks}
+    images = [path for path in with_suffix(entries, IMAGE_SUFFIXES) if path not in whole and path.stem not in twins]
     arrays = with_suffix(entries, ARRAY_SUFFIXES)
     folders = [path for path in entries if depth and is_folder(path) and not is_result(path, entries, out)]
     folders = [path for path in folders if not folder.resolve().is_relative_to(path.resolve())]  # a link back up
     inner = {path: found for path in folders if (found := scenes_in(path, layout, out, depth - 1)).scenes}
-    others = [*stacks, *filter(may_hold_views, arrays), *inner]
+    others = [*stills, *filter(may_hold_views, arrays), *inner]
 
     views = [] if layout in PACKINGS else choose_views(images, strict=len(others) < 2)
     packed = bool(views) and layout != "views" and are_packed(views)
-    if views and not packed and (layout == "views" or not others or outweigh(views, others)):
+    clips = own_clips(clips, [*images, *others])
+    rivals = others or clips[:1]  # however many animations there are, they may all be made from the views
+    if views and not packed and (layout == "views" or not rivals or outweigh(views, rivals)):
         return Listing(views, others, [entry for entry in entries if entry not in {*views, *others}])
     plain_images = without_by_products(images)
-    if layout in PACKINGS or (len(images) == 1 and not others and depth == DEEPEST):
+    if layout in PACKINGS or (len(images) == 1 and not others and not clips and depth == DEEPEST):
         others += plain_images
     elif layout is None:
         others += packed_images(images, views if packed else [])
+    if len(clips) > 1 or len(others) > 1 or not others:  # else it shows the scene beside it
+        others += clips
     if not others and depth == DEEPEST:  # reading them says what is wrong with them
         others = arrays or plain_images or folders * (len(folders) == 1)
     scenes, ignored = [], [entry for entry in entries if entry not in others]
@@ -89,6 +101,18 @@ def is_stack_file(image: Path) -> bool:
     with suppress(LfsrError):
         return bool(read_header(image).stack)
     return False
+
+
+def is_animation(image: Path) -> bool:
+    with suppress(LfsrError):
+        return read_header(image).animated
+    return False
+
+
+def own_clips(clips: list[Path], beside: list[Path]) -> list[Path]:
+    """Not a preview of what lies beside it, nor the few seconds that a phone films with each photo."""
+    stems = {path.stem for path in beside}
+    return [clip for clip in clips if not (clip.stem in stems or (beside and is_by_product(clip)))]
 
 
 def choose_views(images: list[Path], strict: bool) -> list[Path]:

@@ -12,6 +12,8 @@ from lfsr_cli.formats.detect import Packing, detect_packing
 from lfsr_cli.formats.images import decode_image, encode_image, is_lossy, read_header, stored_type
 from lfsr_cli.formats.limits import check_grid, check_size
 from lfsr_cli.formats.patterns import is_one_picture
+from lfsr_cli.formats.stereo.cutting import cut_frames
+from lfsr_cli.formats.stereo.frames import read_frames
 from lfsr_cli.formats.stored import Stored
 from lfsr_cli.lightfield import Grid, LightField, Pixels, Size, ViewStream, as_flag, cast, dimensions
 
@@ -56,12 +58,12 @@ def is_pattern(image: Pixels, packing: Packing) -> bool:
 
 
 def packed_axes(path: Path, image: Pixels) -> int:
-    """Along how many axes this image shows a grid of views: 2 for a whole light field, 0 for one view."""
+    """Along how many axes this image shows a grid of views: 2 for a whole light field or pair, 0 for one view."""
     if labelled_packing(read_header(path)):
         return 2
-    if (packing := detect_packing(image, is_lossy(path))) is None or is_pattern(image, packing):
-        return 0
-    return 1 if min(packing.grid) == 1 else 2
+    packing = detect_packing(image, is_lossy(path))
+    axes = 0 if packing is None or is_pattern(image, packing) else 1 if min(packing.grid) == 1 else 2
+    return 2 if axes < 2 and cut_frames(image) else axes
 
 
 def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | None) -> Stored:
@@ -70,6 +72,12 @@ def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | Non
     pattern = found is not None and not labelled and is_pattern(image, found)
     certain = labelled is not None or (found is not None and min(found.grid) > 1 and not pattern)
     notes: tuple[str, ...] = ()
+    exact = layout and grid and not (image.shape[0] % grid[0] or image.shape[1] % grid[1])
+    if not (certain or exact or layout == "macpi") and (frames := read_frames(path, header, image, grid)):
+        return Stored(frames)
+    if layout == "mosaic" and grid in ((1, 2), (2, 1)):  # a pair whose middle line belongs to neither view
+        axis = grid.index(2)
+        image = np.delete(image, image.shape[axis] // 2, axis) if image.shape[axis] % 2 else image
     if layout and grid:
         packing = Packing(layout, grid)
         if found and certain and found != packing:
@@ -90,7 +98,7 @@ def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | Non
         raise LfsrError(f"{path}: the layout is not certain; its pixels suggest {flags(found)}. Give both flags.")
     else:
         raise LfsrError(
-            f"{path} shows no grid of views. If it is one view, give a folder of two or more. "
+            f"{path} shows no grid of views, and no stereo pair. If it is one view, give a folder of two or more. "
             "If it holds them all, add --layout macpi or --layout mosaic, and --grid ROWSxCOLUMNS."
         )
     check_grid(packing.grid, path)

@@ -14,11 +14,14 @@ from lfsr_cli.formats.names import is_placed
 from lfsr_cli.formats.order import thumbnail
 from lfsr_cli.formats.packed import NAMED_AS_PACKED, labelled_packing, packed_axes
 from lfsr_cli.formats.quilt import QUILT_TAG
+from lfsr_cli.formats.stereo.containers import pictures_in
+from lfsr_cli.formats.stereo.frames import CROSSED_SUFFIXES
 from lfsr_cli.formats.storage import archive_of
 from lfsr_cli.lightfield import Pixels, cast
 from lfsr_cli.ops.alpha import flattened, with_channels
 from lfsr_cli.ops.scaling import resized
 
+STEREO_SUFFIXES = {".mpo", *CROSSED_SUFFIXES}
 MOST_PREVIEWS = 4
 UNRELATED = 0.6  # the mean difference of two thumbnails, in standard deviations; about 1.1 for any two pictures
 SAME_COLOURS = 0.75  # the overlap of two histograms
@@ -57,7 +60,14 @@ def declares_packing(image: Path) -> bool:
     with suppress(LfsrError):
         header = read_header(image)
         eslf = "eslf" in image.name.lower() and min(header.size) >= SMALLEST_ESLF
-        return eslf or bool(labelled_packing(header) or QUILT_TAG.search(image.stem))
+        return eslf or bool(labelled_packing(header) or QUILT_TAG.search(image.stem)) or holds_viewpoints(image)
+    return False
+
+
+def holds_viewpoints(image: Path) -> bool:
+    """Whether its kind says that it is a scene of its own: an animation, an MPO, a spatial photo or a .jps."""
+    with suppress(LfsrError):
+        return image.suffix.lower() in STEREO_SUFFIXES or read_header(image).animated or bool(pictures_in(image))
     return False
 
 

@@ -15,6 +15,8 @@ from lfsr_cli.formats.manifest import MANIFEST, Manifest, is_unfinished, listed_
 from lfsr_cli.formats.names import without_by_products
 from lfsr_cli.formats.packed import PACKINGS, read_packed
 from lfsr_cli.formats.quilt import QUILT_TAG, read_quilt
+from lfsr_cli.formats.stereo.clips import VIDEO_SUFFIXES, open_animation, open_video
+from lfsr_cli.formats.stereo.containers import pictures_in, read_pictures
 from lfsr_cli.formats.storage import contents, is_file, is_folder, reading
 from lfsr_cli.formats.stored import Stored
 from lfsr_cli.formats.variables import ARRAY_SUFFIXES
@@ -40,10 +42,15 @@ def read_file(path: Path, layout: str | None, grid: Grid | None) -> Stored:
         return read_folder(path.parent, layout, grid)
     if suffix in ARRAY_SUFFIXES:
         return read_array(path, grid)
-    if suffix not in IMAGE_SUFFIXES:
+    if suffix not in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
         raise unreadable(path)
-    if (header := read_header(path)).stack:
+    if suffix in VIDEO_SUFFIXES or (header := read_header(path)).animated:
+        clip = open_video(path) if suffix in VIDEO_SUFFIXES else open_animation(path, header)
+        return Stored(clip.first_frame(path), clip=clip)
+    if header.stack:
         return read_stack(path, header)
+    if pictures := pictures_in(path):
+        return Stored(read_pictures(path, pictures))
     if layout == "views":
         raise LfsrError(f"{path} is one image. For --layout views, give the folder that holds them all.")
     if layout is None and QUILT_TAG.search(path.stem):
@@ -66,8 +73,8 @@ def unreadable(path: Path) -> LfsrError:
     if path.suffix.lower() in RAW_SUFFIXES:
         return LfsrError(f"{path} is undecoded Lytro sensor data. Decode it with PlenoptiCam or LFToolbox first.")
     return LfsrError(
-        f"{path} is not a kind of file that lfsr reads. Use PNG, JPEG, TIFF, BMP, WebP, AVIF or PPM; "
-        ".npy, .npz, .mat or .h5; or a .zip of them."
+        f"{path} is not a kind of file that lfsr reads. Use PNG, JPEG, TIFF, BMP, WebP, AVIF, HEIC or PPM; "
+        "MPO, GIF, MP4 or MOV; .npy, .npz, .mat or .h5; or a .zip of them."
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lfsr_cli.formats.stereo.clips import Clip
 from lfsr_cli.lightfield import Grid, LightField
 
 
@@ -10,6 +11,7 @@ class Stored(NamedTuple):
     counted: tuple[str, ...] = ()  # what each view is called, where nothing states its row and column
     named_grid: Grid | None = None  # of counted views, by the convention of their names
     settled: bool = False  # lfsr wrote the views in this very order
+    clip: Clip | None = None  # whose frames are yet to be picked; `field` then stands for its first
 
     @classmethod
     def stack(cls, row: LightField, word: str) -> "Stored":

@@ -1,7 +1,7 @@
 """Scaling pictures down, so that their longer side is at most `side`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 
@@ -15,10 +15,7 @@ def size_within(size: Sequence[int], side: int) -> Size:
 
 
 def shrunk(image: Pixels, side: int) -> Pixels:
-    size = size_within(image.shape[:2], side)
-    if size == image.shape[:2]:
-        return image
-    return resized(image, size, cv2.INTER_AREA)
+    return scaled_to(image, size_within(image.shape[:2], side))
 
 
 def resized(image: Pixels, size: Size, interpolation: int) -> Pixels:
@@ -26,5 +23,25 @@ def resized(image: Pixels, size: Size, interpolation: int) -> Pixels:
     return small.reshape(*size, *image.shape[2:])
 
 
+@dataclass(frozen=True)
+class Reducible:
+    """A light field's `view`, where the decoder has less work with a smaller picture."""
+
+    decode: Callable[[int, int, int | None], Pixels]  # (row, column, the least longer side) -> the view, or larger
+
+    def __call__(self, row: int, column: int) -> Pixels:
+        return self.decode(row, column, None)
+
+
+def view_from(field: LightField, row: int, column: int, side: int) -> Pixels:
+    """A view from which to scale down to `side`: the cheapest that is no smaller."""
+    return field.view.decode(row, column, side) if isinstance(field.view, Reducible) else field.view(row, column)
+
+
+def scaled_to(image: Pixels, size: Size) -> Pixels:
+    return image if size == image.shape[:2] else resized(image, size, cv2.INTER_AREA)
+
+
 def shrink(field: LightField, side: int) -> LightField:
-    return replace(field, size=size_within(field.size, side), view=lambda r, c: shrunk(field.view(r, c), side))
+    size = size_within(field.size, side)
+    return replace(field, size=size, view=lambda r, c: scaled_to(view_from(field, r, c, side), size))

@@ -25,6 +25,7 @@ from lfsr_cli.formats.order import (
 )
 from lfsr_cli.lightfield import Grid, LightField, as_text
 from lfsr_cli.ops.scaling import shrink
+from lfsr_cli.pipeline.clips import row_of
 from lfsr_cli.progress import Note, ignore
 from lfsr_cli.rig import calibrate
 from lfsr_cli.rig.layout import CLOSE_FIT, FAIR_FIT, arrange, orientation_of
@@ -58,6 +59,8 @@ def arranged(
     stored: Stored, grid: Grid | None = None, order: str | None = None, allow_unrelated: bool = False
 ) -> LightField:
     """The stored views on their grid. What the user states is obeyed."""
+    if stored.clip:
+        stored = row_of(stored, stored.clip, grid)
     field = stored.field
     if grid and (prod(grid) != len(stored.counted) if stored.counted else grid != field.grid):
         held = len(stored.counted) or as_text(field.grid)

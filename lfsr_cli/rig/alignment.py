@@ -23,6 +23,7 @@ LARGEST_FILL = 2.5  # pixels of missing border that are repeated, so that the si
 SAME_FRAME = 0.2  # pixels
 SAME_TONE = 0.02  # change of a mid grey, as a share of it
 EXPOSURE_APART = 0.06  # as much is worth matching even if nothing else is resampled
+FLICKER = 0.03  # the same in a row of views
 SMALLEST_SHARE = 0.2  # of the area
 
 
@@ -93,8 +94,11 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
     anchor, moved = int(pose.warped.argmin()), int(pose.warped.sum())
     warps = in_pixels(pose.warps, size, max(pose.size) / max(size))
     # A fixed rig's differences in brightness, such as a Lytro's vignetting, are part of its light field.
+    # In a row they are flicker: each lens has its own shutter or sensor, and each film frame its own scan.
     lines = {}
-    if by_hand or not views.field.ordered:
+    if min(views.field.grid) == 1 and not by_hand:
+        lines = tones(views, sfm, anchor, FLICKER)
+    elif by_hand or not views.field.ordered:
         lines = tones(views, sfm, anchor, SAME_TONE if by_hand else EXPOSURE_APART)
     if not moved and not lines:
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, Size
-from lfsr_cli.ops.scaling import shrunk, size_within
+from lfsr_cli.ops.scaling import scaled_to, size_within, view_from
 from lfsr_cli.ops.tracking import grey_of
 
 WORKING_SIDE = 1280  # measuring costs the same for any larger view
@@ -54,9 +54,9 @@ class GivenViews:
 
     def _decode(self, view: int) -> tuple[Pixels, Pixels]:
         """The view at the size that was asked for, and at one that is large enough to measure."""
-        given = self.given.view(*divmod(view, self.given.grid[1]))
-        pixels = shrunk(given, max(self.field.size))
-        return pixels, given if pixels is given else shrunk(given, WORKING_SIDE)
+        given = view_from(self.given, *divmod(view, self.given.grid[1]), max(*self.field.size, *self.grey_size))
+        pixels = scaled_to(given, self.field.size)
+        return pixels, given if self.field.size == self.given.size else scaled_to(given, self.grey_size)
 
     def _at(self, row: int, column: int) -> Pixels:
         return self.pixels(row * self.field.grid[1] + column).copy()

@@ -179,10 +179,9 @@ def a_stack_that_lost_its_last_page():
 
 
 @case("is an animation")
-def an_animated_png():
+def an_animated_png_among_views():
     first, *rest = map(Image.fromarray, scene()[0])
-    first.save("a.png", save_all=True, append_images=rest)
-    return "a.png", OUT
+    first.save(save_views(IN, scene()) / "view_00_00.png", save_all=True, append_images=rest)
 
 
 @case("is HDR with a PQ or HLG curve")
@@ -258,9 +257,9 @@ def raw_lytro_data():
 
 
 @case("is not a kind of file that lfsr reads")
-def heic_photos():
+def raw_photos():
     IN.mkdir()
-    (IN / "IMG_0001.HEIC").touch()
+    (IN / "IMG_0001.DNG").touch()
 
 
 @case("shows no grid of views")

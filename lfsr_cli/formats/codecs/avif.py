@@ -16,9 +16,7 @@ TWELVE_BITS = 0x20  # in the third byte of the av1C box
 
 
 def read_header(file: BinaryIO) -> Header:
-    from PIL.AvifImagePlugin import AvifImageFile
-
-    header = pillow.header_of(AvifImageFile(file))
+    header = pillow.read_header(file)
     file.seek(0)
     colours = file.read().partition(b"mdat")[0].partition(b"colrnclx")[2]
     coded = coded_profile(*struct.unpack_from(">HH", colours), header.channels) if colours else None  # type: ignore[call-arg]

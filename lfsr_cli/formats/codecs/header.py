@@ -27,6 +27,7 @@ class Header(NamedTuple):
     orientation: int = 1  # as EXIF numbers it
     label: str = ""  # what lfsr noted in the file
     stack: tuple[int, ...] = ()  # the axes along which it holds several pictures
+    animated: bool = False
 
     @property
     def shown_size(self) -> Size:
@@ -56,10 +57,6 @@ def coded_profile(primaries: int, transfer: int, channels: int) -> icc.Profile:
         chromaticities = icc.PRIMARIES.get(primaries, icc.PRIMARIES[1])
         return icc.made_profile("rgb" if channels > 2 else "gray", chromaticities, 1.0 if transfer == LINEAR else None)
     return None
-
-
-def animated() -> UnsupportedError:
-    return UnsupportedError("is an animation. Save its frames as files of their own, or as the pages of a TIFF.")
 
 
 def stretched(levels: Pixels, white: int) -> Pixels:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 
-from lfsr_cli.formats.codecs.header import Header, animated, coded_profile, complaints, with_exif
+from lfsr_cli.formats.codecs.header import Header, coded_profile, complaints, with_exif
 from lfsr_cli.lightfield import Pixels
 from lfsr_cli.ops import icc
 
@@ -43,13 +43,11 @@ def read_chunks(file: BinaryIO) -> dict[bytes, bytes]:
 def read_header(file: BinaryIO) -> Header:
     chunks = read_chunks(file)
     width, height, _, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
-    if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
-        raise animated()
+    animated = int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1
     channels = CHANNELS[colour_type] + (b"tRNS" in chunks and colour_type < 4)
     label = chunks.get(b"tEXt", b"").removeprefix(LABEL_KEY).decode("latin-1")
-    return with_exif(
-        Header((height, width), channels, profile_in(chunks, channels), 1, label), chunks.get(b"eXIf", b"")
-    )
+    header = Header((height, width), channels, profile_in(chunks, channels), label=label, animated=animated)
+    return with_exif(header, chunks.get(b"eXIf", b""))
 
 
 def profile_in(chunks: dict[bytes, bytes], channels: int) -> icc.Profile:
