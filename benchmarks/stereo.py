@@ -1,6 +1,6 @@
 """How still a wigglegram's chosen point is, and what the wigglegram costs. Needs Linux.
 
-python benchmarks/stereo.py still SCENE...    Middlebury's folders, with view1, view5, disp1 and disp5
+python benchmarks/stereo.py still SCENE...    Middlebury's folders, with view1 to view5, disp1 and disp5
 python benchmarks/stereo.py cost PHOTO        an MPO, or any other pair, which is first saved as one
 """
 
@@ -18,9 +18,11 @@ import numpy as np
 from PIL import Image
 
 import lfsr_cli as lfsr
+from lfsr_cli.ops.remap import translate
 
 POINTS = 2  # near ones, and as many far ones
 RADIUS, REACH, ZOOM = 8, 12, 8  # of the patch that is followed, of the search for it, and the search's fineness
+MEASURABLE = 1  # pixels; a highlight moves by more even where the true disparity holds its surface still
 VIEWPOINTS = 24
 
 
@@ -48,10 +50,19 @@ def best_match(image: np.ndarray, patch: np.ndarray) -> tuple[int, ...]:
     return tuple(cv2.minMaxLoc(cv2.matchTemplate(image, patch, cv2.TM_CCOEFF_NORMED))[3][::-1])
 
 
-def travel(video: Path, view: np.ndarray, y: int, x: int) -> float:
-    """The largest distance between any two places at which the video shows the view's pixel."""
+def frames_of(video: Path) -> list[np.ndarray]:
     with av.open(video) as container:
-        frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+        return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+
+
+def held_by_truth(scene: Path, views: list[np.ndarray], y: int, x: int) -> list[np.ndarray]:
+    """The real views between the pair, shifted by the point's true disparity."""
+    disparity = cv2.imread(str(scene / "disp1.png"), cv2.IMREAD_GRAYSCALE)[y, x] / 2
+    return [translate(view, 0, -disparity * step / 4) for step, view in enumerate(views)]
+
+
+def travel(frames: list[np.ndarray], view: np.ndarray, y: int, x: int) -> float:
+    """The largest distance between any two places at which the frames show the view's pixel."""
     patch = around(view, y, x, RADIUS)
     x = best_match(frames[0][y - RADIUS - 2 : y + RADIUS + 3], patch)[1] + RADIUS
 
@@ -65,12 +76,15 @@ def travel(video: Path, view: np.ndarray, y: int, x: int) -> float:
 def still(scenes: list[Path], model: str, folder: Path) -> None:
     engine, travels = lfsr.Engine.load(model), {"near": [], "far": []}
     for scene in scenes:
-        views = [np.array(Image.open(scene / f"view{index}.png")) for index in (1, 5)]
+        views = [np.array(Image.open(scene / f"view{index}.png")) for index in range(1, 6)]
         for depth, points in chosen_points(scene, views[0]).items():
             for y, x in points.tolist():
-                pair = lfsr.LightField.from_array([views])
+                if (floor := travel(held_by_truth(scene, views, y, x), views[0], y, x)) > MEASURABLE:
+                    print(f"{scene.name}, {depth}, --at {x},{y}: left out, as it moves {floor:.2f} px in real views")
+                    continue
+                pair = lfsr.LightField.from_array([views[::4]])
                 written = lfsr.animate(pair, folder / "a.mp4", at=(x, y), frames=8, model=engine, overwrite=True)
-                travels[depth].append(travel(written.path, views[0], y, x))
+                travels[depth].append(travel(frames_of(written.path), views[0], y, x))
                 print(f"{scene.name}, {depth}, --at {x},{y}: {travels[depth][-1]:.2f} px", flush=True)
     for depth, own in travels.items():
         print(f"{depth}: median {np.median(own):.2f} px, at most {max(own):.2f} px, over {len(own)} points")
