@@ -16,8 +16,8 @@ from lfsr_cli.ops.alpha import flattened, has_alpha, with_channels
 LOOP_SUFFIXES = (".webp", ".gif", ".mp4")
 WEBP_QUALITY = 80
 PALETTE_PIXELS = 2**19
-# Slower presets take several times as long, for a file of much the same size.
-X264_OPTIONS = {"crf": "19", "preset": "veryfast"}
+# With fewer bits for flat areas, faint detail on a subject that stands still swims by most of a pixel.
+X264_OPTIONS = {"crf": "17", "aq-mode": "3", "preset": "veryfast"}
 
 
 def encode_loop(
