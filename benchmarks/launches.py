@@ -28,6 +28,7 @@ LARGEST_GENERATED = 640  # larger views are scaled up, which is many times as qu
 # The host must know what these give, or how large it is.
 READS = {"_local_scalar_dense", "nonzero", "masked_select", "equal", "_unique2", "unique_dim", "bincount"}
 HOST_METHODS = {"tolist", "numpy"}  # which reach no dispatcher on a CPU
+COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
 NO_KERNEL = {"empty", "empty_like", "empty_strided", "new_empty", "_unsafe_view", "promote_types"}
 
 
@@ -48,16 +49,16 @@ class Launches(TorchDispatchMode):
         self._methods.__exit__(*exception)
 
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        # In inference mode, operations that are made of others arrive whole.
-        TorchDispatchMode.__enter__(self)
+        if function.namespace != "aten":
+            return function(*args, **(kwargs or {}))
+        if not torch._C._dispatch_has_kernel_for_dispatch_key(function.name(), COMPOSITE):
+            self.count(function, args)
+            return function(*args, **(kwargs or {}))
+        TorchDispatchMode.__enter__(self)  # in inference mode, an operation that is made of others arrives whole
         try:
-            result = function.decompose(*args, **(kwargs or {}))
+            return function._op_dk(COMPOSITE, *args, **(kwargs or {}))
         finally:
             TorchDispatchMode.__exit__(self, None, None, None)
-        if result is not NotImplemented:
-            return result
-        self.count(function, args)
-        return function(*args, **(kwargs or {}))
 
     def count(self, operation, arguments):
         name = operation.overloadpacket.__name__
