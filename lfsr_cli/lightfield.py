@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -136,6 +136,16 @@ def copies_from(views: Pixels, dtype: DTypeLike | None = None) -> Callable[[int,
     return lambda row, column: np.array(views[row, column], dtype, order="C")
 
 
+class FirstView(NamedTuple):
+    """The view that users see first in their file, and in which they point."""
+
+    number: int = 0  # counted row by row
+    warp: Floats = np.eye(3)  # from the file's pixels (x, y), as it is shown, to the view's
+
+    def cut_at(self, top: float, left: float) -> "FirstView":
+        return self._replace(warp=np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ self.warp)
+
+
 @dataclass(frozen=True)
 class LightField:
     """A grid of equal views, each decoded only when it is asked for. A view is the caller's own, to change at will."""
@@ -152,6 +162,7 @@ class LightField:
     ignored: tuple[str, ...] = ()  # files beside the views that were not read
     notes: tuple[str, ...] = ()  # what the user should know about how it was read
     profile: bytes | None = field(default=None, repr=False)  # ICC; without one, the colours are sRGB
+    first: FirstView = field(default_factory=FirstView, repr=False, compare=False)
 
     @classmethod
     def from_array(cls, array: ArrayLike, source: Path | None = None, grid: Grid | None = None) -> "LightField":

@@ -10,7 +10,7 @@ from lfsr_cli.api.checks import check_range
 from lfsr_cli.cameras import Cameras, at_viewpoints
 from lfsr_cli.errors import LfsrError, UsageError
 from lfsr_cli.formats.quilt import Display
-from lfsr_cli.lightfield import Floats, LightField, Pixels, ViewStream, dimensions
+from lfsr_cli.lightfield import Floats, LightField, Pixels, ViewStream
 from lfsr_cli.pipeline.options import Options
 from lfsr_cli.pipeline.pipeline import Pipeline
 from lfsr_cli.rig import Rig
@@ -36,11 +36,15 @@ def check_hold(field: LightField, options: Options) -> None:
         raise UsageError("--at and --focus each choose what stays still. Give one of them.")
     if options.focus is not None and not abs(options.focus) <= (most := WIDEST_FOCUS * field.size[1]):
         raise LfsrError(f"--focus {options.focus:g} shifts the views out of frame. Keep it within ±{most:g} pixels.")
-    if options.at and not all(0 <= at < side for at, side in zip(options.at, field.size[::-1], strict=True)):
-        raise LfsrError(
-            f"pixel {options.at[0]},{options.at[1]} is outside {field.name}'s {dimensions(field.size)} views. "
-            "Give --at X,Y inside the first view."
-        )
+    if options.at:
+        (point,), last = project(field.first.warp, np.array([options.at])).round(), np.array(field.size[::-1]) - 1
+        if (point != point.clip(0, last)).any():
+            corners = project(np.linalg.inv(field.first.warp), np.array([0 * last, last]))
+            raise LfsrError(
+                "pixel {},{} is outside {}'s first view. Give --at X,Y between {:.0f},{:.0f} and {:.0f},{:.0f}.".format(
+                    *options.at, field.name, *corners.ravel()
+                )
+            )
 
 
 def check_side_by_side(rig: Rig) -> None:
@@ -97,7 +101,7 @@ def _part_for(display: Display, pipeline: Pipeline, viewpoints: Floats) -> Rig:
     """Less what will miss the screen, going by a rough disparity. An upright screen shows a third of some photos."""
     rig, options = pipeline.rig, pipeline.options
     size, disparity = np.array(rig.field.size), rough_disparity(rig, rig.first_place)
-    subject = _held_point(rig, disparity, options) if options.focus is None else None
+    subject = held_point(rig, disparity, options) if options.focus is None else None
     origins, extent = Windows(np.zeros((1, 2)), size).in_shape(display.aspect, subject)
     ends = np.vstack([viewpoints, [(0, 0), (1, 1)]])
     travel = np.max([np.ptp(_flows(rig.cameras, ends, each), axis=0) for each in disparity_range(disparity)], 0)
@@ -114,7 +118,7 @@ def _held(
     options, subject, record = pipeline.options, None, {}
     cameras = rig.cameras.relative_to(rig.cameras.at(rig.first_place))
     if options.focus is None:
-        point = _held_point(rig, disparity, options)
+        point = held_point(rig, disparity, options)
         x, y = record["at"] = options.at or _as_given(rig, point)
         if not options.at:
             options.note(f"Holding the subject at {x},{y} still. To hold another point, give --at X,Y.")
@@ -136,17 +140,22 @@ def _held(
     return replace(row, size=size, views=views, record=row.record | record)
 
 
-def _held_point(rig: Rig, disparity: Floats, options: Options) -> Floats:
+def held_point(rig: Rig, disparity: Floats, options: Options) -> Floats:
     """(y, x) in the rig's first view."""
     if options.at:
-        return to_yx(project(rig.first_warp, np.array([options.at]))[0]).clip(0, np.array(rig.field.size) - 1)
+        return to_yx(project(_pointing(rig), np.array([options.at]))[0]).clip(0, np.array(rig.field.size) - 1)
     return (main_subject(rig.field.view(*rig.first_place), disparity) + 0.5) * rig.field.size / disparity.shape - 0.5
 
 
 def _as_given(rig: Rig, point: Floats) -> tuple[int, int]:
     """The same point as --at names it."""
-    x, y = project(np.linalg.inv(rig.first_warp), to_xy(point)[None])[0].round().astype(int).tolist()
+    x, y = project(np.linalg.inv(_pointing(rig)), to_xy(point)[None])[0].round().astype(int).tolist()
     return x, y
+
+
+def _pointing(rig: Rig) -> Floats:
+    """From the pixels of the user's file to the rig's."""
+    return rig.first_warp @ rig.field.first.warp
 
 
 def _track(patch: Patch, viewpoints: Floats) -> Floats:

@@ -62,13 +62,14 @@ def hand_cut(headers: dict[Path, Header]) -> LightField | None:
         return None
     check_size(tuple(sizes.max(0)), f"a view in {next(iter(headers)).parent}", MAX_IMAGE_PIXELS // len(sizes))
     row = of_any_size(headers)
-    if (views := aligned([row.view(*place) for place in row.places])) is None:
+    if (shared := aligned([row.view(*place) for place in row.places], row.first)) is None:
         return None
+    views, first = shared
     size = views[0].shape[:2]
     note = (
         f"The frames of {row.name} differ in size. Aligned them, and cropped to the {dimensions(size)} that all share."
     )
-    return replace(row, size=size, view=copies_from(np.stack(views)[None]), notes=(*row.notes, note))
+    return replace(row, size=size, view=copies_from(np.stack(views)[None]), notes=(*row.notes, note), first=first)
 
 
 def check_one_size(headers: dict[Path, Header]) -> None:

@@ -115,5 +115,5 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
     done += ["matched exposure and white balance"] * bool(lines)
     done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
     note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
-    first_warp = translation(-to_xy(np.array(box[:2], float))) @ warps[0]
+    first_warp = translation(-to_xy(np.array(box[:2], float))) @ warps[views.field.first.number]
     return Alignment(partial(aligned_views, warps, box, lines, anchor), box, note, first_warp)

@@ -37,7 +37,7 @@ class Rig:
     shuffle: Order | None = None  # the given views' numbers, where no orientation describes their order
     notes: tuple[str, ...] = ()
     moved: dict[Grid, Moved] = dataclasses.field(default_factory=dict)  # by upright place, if the scene was not still
-    # From the first given view's own pixels, in which users point, to the field's.
+    # From the first view's pixels, as it was read, to the field's.
     first_warp: Floats = dataclasses.field(default_factory=lambda: np.eye(3))
 
     @classmethod
@@ -53,11 +53,12 @@ class Rig:
 
     @property
     def first_place(self) -> Grid:
-        """Where the first given view stands in the upright grid."""
+        """Where the view in which users point stands in the upright grid."""
+        number = self.field.first.number
         if self.shuffle is None:
-            return self.orientation.upright_place(0, 0, self.given_grid)
+            return self.orientation.upright_place(*divmod(number, self.given_grid[1]), self.given_grid)
         given, held = np.maximum(np.array(self.shuffle.shape) - 1, 1), np.array(self.field.grid) - 1
-        row, column = (np.argwhere(self.shuffle == 0)[0] * held // given).tolist()  # the grid may have been filled
+        row, column = (np.argwhere(self.shuffle == number)[0] * held // given).tolist()  # the grid may have been filled
         return row, column
 
     @property

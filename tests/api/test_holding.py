@@ -6,15 +6,17 @@ import av
 import cv2
 import numpy as np
 import pytest
+from formats.cameras import film_strip, shot, stereo_card
 from PIL import Image, ImageSequence
 from two_planes import FAR, NEAR, SIZE, SQUARE, two_planes
 
 import lfsr_cli
 from lfsr_cli import LightField, formats
-from lfsr_cli.api.holding import swung
+from lfsr_cli.api.holding import held_point, swung
 from lfsr_cli.formats.quilt import Display
+from lfsr_cli.metrics import psnr
 from lfsr_cli.models.flow import Flow
-from lfsr_cli.rig import Rig
+from lfsr_cli.rig import Rig, calibrate
 from lfsr_cli.visuals.pairs import anaglyph
 from lfsr_cli.visuals.subject import Patch, main_subject
 
@@ -66,6 +68,27 @@ def test_a_point_counts_in_the_first_given_view_whatever_is_done_to_it(tmp_path)
     written = lfsr_cli.animate(field, tmp_path / "a.webp", frames=4, **settings)
     assert "crop" in written.record["rig"]
     assert travel(frames_of(written.path), NEAR, 1.5).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["card.png", "upright_strip.png", "crossed.jps", "hand_cut"])
+def test_a_point_counts_in_the_file_as_it_is_shown(tmp_path, name):
+    left, right = shot(0), shot(2)
+    if name == "hand_cut":
+        (tmp_path / name).mkdir()
+        Image.fromarray(right[7:, 9:]).save(tmp_path / name / "1.png")
+        Image.fromarray(picture := left).save(tmp_path / name / "0.png")
+    else:
+        picture = {
+            "card.png": stereo_card(left, right, angle=2),
+            "upright_strip.png": np.rot90(
+                np.pad(film_strip([left, shot(1), right], (8, 8, 0), 6), ((0, 0), (9, 0), (0, 0)))
+            ),
+            "crossed.jps": np.hstack([right, left]),
+        }[name]
+        Image.fromarray(np.ascontiguousarray(picture)).save(tmp_path / name, "png")
+    rig = calibrate(lfsr_cli.read(tmp_path / name), align=False)
+    y, x = np.rint(held_point(rig, None, lfsr_cli.Options(at=(60, 55)))).astype(int)
+    assert psnr(rig.field.view(*rig.first_place)[y - 5 : y + 5, x - 5 : x + 5], picture[50:60, 55:65]) > 26
 
 
 def test_the_subject_is_what_stands_in_front_and_not_the_nearer_ground():

@@ -13,7 +13,7 @@ import numpy as np
 from lfsr_cli.formats.stereo.edges import Frame, mounted, seams, skew
 from lfsr_cli.formats.stereo.repeats import Repeats, find_repeats, moves_with_neighbours
 from lfsr_cli.formats.stereo.trimming import FEWEST_POINTS, Matches, matches_between, of_one_size
-from lfsr_cli.lightfield import Floats, Pixels, cast
+from lfsr_cli.lightfield import FirstView, Floats, Pixels, cast
 from lfsr_cli.ops.alpha import flattened, resampled
 from lfsr_cli.ops.scaling import shrunk
 from lfsr_cli.ops.tracking import grey_of
@@ -28,6 +28,7 @@ STILL, RELIEF, MOVED = 0.3, 0.15, 2  # pixels
 class Cut(NamedTuple):
     views: list[Pixels]  # from the left or the top
     layout: str  # side-by-side, over-under, card or strip
+    first: FirstView = FirstView()
 
 
 def within_area(image: Pixels, pixels: int) -> Pixels:
@@ -50,8 +51,11 @@ def cut_frames(image: Pixels, stated: bool = False) -> Cut | None:
     row = np.ascontiguousarray(image.swapaxes(0, 1)) if stacked else image
     if (cut := cut_row(row, repeats.scaled(max(image.shape[:2]) / max(searched.shape[:2])), stated)) is None:
         return None
-    layout = "over-under" if stacked and cut.layout == "side-by-side" else cut.layout
-    return Cut([view.swapaxes(0, 1) for view in cut.views] if stacked else cut.views, layout)
+    if not stacked:
+        return cut
+    layout = "over-under" if cut.layout == "side-by-side" else cut.layout
+    swapped = [1, 0, 2]
+    return Cut([view.swapaxes(0, 1) for view in cut.views], layout, FirstView(0, cut.first.warp[swapped][:, swapped]))
 
 
 def cut_row(image: Pixels, repeats: Repeats, stated: bool) -> Cut | None:
@@ -63,7 +67,10 @@ def cut_row(image: Pixels, repeats: Repeats, stated: bool) -> Cut | None:
     mount = mounted(turned(small, angle), repeats)
     if mount and even and count == 2 and not is_symmetric(mount.frames[0], mount.frames[1], small.shape[1]):
         mount = None  # something plain at one side of each view
+    first = FirstView()
     if mount:
+        corner = (each.start for each in enlarged(mount.frames[0], scale, small.shape))
+        first = FirstView(0, turn_of(image, angle)).cut_at(*corner)
         level = turned(image, angle)
         views = [level[enlarged(frame, scale, small.shape)] for frame in mount.frames]
         least_move = inf if mount.has_margins or not mount.is_sharp else MOVED
@@ -84,7 +91,8 @@ def cut_row(image: Pixels, repeats: Repeats, stated: bool) -> Cut | None:
     if not (stated or are_viewpoints(list(matches_between(views)), least_move)):
         return None
     layout = "strip" if count > 2 else "card" if mount and mount.has_margins else "side-by-side"
-    return Cut(of_one_size(views), layout)
+    views, first = of_one_size(views, first)
+    return Cut(views, layout, first)
 
 
 def is_symmetric(first: Frame, second: Frame, width: int) -> bool:
@@ -99,11 +107,18 @@ def equal_parts(image: Pixels, count: int) -> list[Pixels]:
     return [image[:, start : start + width] for start in np.linspace(0, image.shape[1] - width, count).astype(int)]
 
 
+def turn_of(image: Pixels, angle: float) -> Floats:
+    """(3, 3), about the picture's centre."""
+    return np.vstack(
+        [cv2.getRotationMatrix2D(((image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2), angle, 1), (0, 0, 1)]
+    )
+
+
 def turned(image: Pixels, angle: float) -> Pixels:
     if not angle:
         return image
     size = image.shape[1], image.shape[0]
-    turn = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), angle, 1)
+    turn = turn_of(image, angle)[:2]
     flags, border = cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
     level = resampled(image, lambda pixels: cv2.warpAffine(pixels, turn, size, flags=flags, borderMode=border))
     return level.reshape(image.shape).clip(0, None)

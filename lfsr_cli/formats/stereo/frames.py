@@ -10,7 +10,7 @@ import numpy as np
 from lfsr_cli.formats.codecs.header import Header
 from lfsr_cli.formats.limits import check_size
 from lfsr_cli.formats.stereo.cutting import Cut, cut_frames, equal_parts
-from lfsr_cli.lightfield import Grid, LightField, Pixels, dimensions
+from lfsr_cli.lightfield import FirstView, Grid, LightField, Pixels, dimensions
 from lfsr_cli.ops.scaling import resized
 
 CROSSED_SUFFIXES = {".jps", ".pns"}
@@ -25,9 +25,10 @@ def read_frames(path: Path, header: Header, image: Pixels, grid: Grid | None) ->
         cut = Cut(equal_parts(image, 2), "side-by-side")
     if cut is None or (grid and sorted(grid) != [1, len(cut.views)]):
         return None
-    views = cut.views[::-1] if crossed else cut.views
+    views, warp = cut.views[::-1] if crossed else cut.views, cut.first.warp
     if SQUEEZED.search(path.stem) and len(views) == 2:
-        size = np.multiply(views[0].shape[:2], (2, 1) if cut.layout == "over-under" else (1, 2)).tolist()
+        down, across = (2, 1) if cut.layout == "over-under" else (1, 2)
+        size, warp = np.multiply(views[0].shape[:2], (down, across)).tolist(), np.diag([across, down, 1]) @ warp
         views = [resized(np.ascontiguousarray(view), tuple(size), cv2.INTER_CUBIC) for view in views]
     check_size(views[0].shape[:2], f"each view of {path}")
     grid = grid or (1, len(views))
@@ -35,6 +36,7 @@ def read_frames(path: Path, header: Header, image: Pixels, grid: Grid | None) ->
     note = f"Cut {path.name} into {len(views)} views of {dimensions(field.size)}."
     # Nothing but the pictures tells a parallel pair from a crossed one.
     ordered = crossed or len(views) > 2
+    first = FirstView(len(views) - 1 if crossed else 0, warp)
     return replace(
-        field, layout=cut.layout, ordered=ordered, notes=(note,), profile=header.profile
+        field, layout=cut.layout, ordered=ordered, notes=(note,), profile=header.profile, first=first
     ).without_false_alpha()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfsr_cli.lightfield import Floats, Pixels
+from lfsr_cli.lightfield import FirstView, Floats, Pixels
 from lfsr_cli.ops.tracking import Tracker, grey_of
 
 MATCHED_SIDE = 480
@@ -29,7 +29,7 @@ def matches_between(frames: Sequence[Pixels]) -> Iterator[Matches]:
         yield Matches(tracker.points, tracker.find(other), max(height, width) / max(grey.shape))
 
 
-def aligned(frames: Sequence[Pixels]) -> list[Pixels] | None:
+def aligned(frames: Sequence[Pixels], first: FirstView) -> tuple[list[Pixels], FirstView] | None:
     """Shifted by whole pixels until the scene's middle depth coincides. None if they do not show one scene."""
     origins = [np.zeros(2)]
     for points, found, scale in matches_between(frames):
@@ -41,12 +41,13 @@ def aligned(frames: Sequence[Pixels]) -> list[Pixels] | None:
     height, width = (sizes - starts).min(0)
     if (2 * np.array([height, width]) < sizes.min(0)).any():
         return None
-    return [frame[top : top + height, left : left + width] for frame, (top, left) in zip(frames, starts, strict=True)]
+    views = [frame[top : top + height, left : left + width] for frame, (top, left) in zip(frames, starts, strict=True)]
+    return views, first.cut_at(*starts[0])
 
 
-def of_one_size(frames: list[Pixels]) -> list[Pixels]:
+def of_one_size(frames: list[Pixels], first: FirstView) -> tuple[list[Pixels], FirstView]:
     sizes = np.array([frame.shape[:2] for frame in frames])
     height, width = sizes.min(0)
-    if (np.ptp(sizes, axis=0) > SAME_SIZE * sizes.min(0)).any() and (shared := aligned(frames)):
+    if (np.ptp(sizes, axis=0) > SAME_SIZE * sizes.min(0)).any() and (shared := aligned(frames, first)):
         return shared
-    return [frame[:height, :width] for frame in frames]
+    return [frame[:height, :width] for frame in frames], first
