@@ -16,7 +16,7 @@ from lfsr_cli.formats.detect import Packing
 from lfsr_cli.formats.folders import open_views
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image, read_header
 from lfsr_cli.formats.listing import with_suffix
-from lfsr_cli.formats.names import families, numbers
+from lfsr_cli.formats.names import families, numbers, without_by_products
 from lfsr_cli.formats.packed import PACKINGS, as_views, packed_size
 from lfsr_cli.formats.storage import contents, is_folder
 from lfsr_cli.formats.variables import ARRAY_SUFFIXES, WHOLE, variables_of
@@ -35,8 +35,7 @@ class Result(NamedTuple):
 def read_result(source: Path | list[Path], truth: LightField, protocol: Protocol) -> Result:
     """A light field, a mosaic, or the files of views: all of them, or the new ones alone."""
     if isinstance(source, Path) and is_folder(source):
-        images = families(with_suffix(contents(source), IMAGE_SUFFIXES))
-        source = next((family for family in images[:1] if len(family) == len(protocol.places) > 1), source)
+        source = _new_views_in(source, protocol) or source
     if isinstance(source, list):
         return as_result(_numbered_views(source, protocol), truth, protocol)
     if (packed := _unpacked(source, truth)) is not None:
@@ -61,6 +60,25 @@ def as_result(field: LightField, truth: LightField, protocol: Protocol) -> Resul
 
 def nearest_of(places: list[Grid], place: Grid) -> Grid:
     return place if place in places else min(places, key=lambda other: dist(other, place))
+
+
+def two_sets(first: Path, second: Path) -> LfsrError:
+    """They may be a result and its truth, of which the truth would fit best."""
+    return LfsrError(
+        f"{first.parent} holds two sets of views of one scene, named like {first.name} and {second.name}. "
+        "Give each its own folder."
+    )
+
+
+def _new_views_in(folder: Path, protocol: Protocol) -> list[Path] | None:
+    count = len(protocol.places)
+    images = without_by_products(with_suffix(contents(folder), IMAGE_SUFFIXES))
+    sets = [family for family in families(images) if len(family) >= count > 1]
+    if not sets or len(sets[-1]) != count:
+        return None
+    if len(sets) > 1:
+        raise two_sets(sets[0][0], sets[-1][0])
+    return sets[0]
 
 
 def _sizes(truth: LightField) -> tuple[Size, Size]:

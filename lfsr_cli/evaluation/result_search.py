@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 from math import prod
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import numpy as np
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.evaluation.datasets import Scene
 from lfsr_cli.evaluation.protocol import Protocol
+from lfsr_cli.evaluation.result_files import two_sets
 from lfsr_cli.formats.images import IMAGE_SUFFIXES, decode_image
 from lfsr_cli.formats.listing import with_suffix
-from lfsr_cli.formats.names import natural_order
+from lfsr_cli.formats.names import families, natural_order
 from lfsr_cli.formats.reader import check_exists
 from lfsr_cli.formats.storage import contents, is_folder
 from lfsr_cli.lightfield import LightField, Pixels, scene_name
@@ -61,13 +63,13 @@ class FlatViews:
     """The images of one folder, grouped by what precedes a view's number, or its row and column."""
 
     def __init__(self, folder: Path, counts: tuple[int, int]) -> None:
-        images = with_suffix(contents(folder), IMAGE_SUFFIXES)
+        images = [*chain(*families(with_suffix(contents(folder), IMAGE_SUFFIXES)))]  # without lossy copies
         self.groups: dict[tuple[str, str], list[Path]] = {}
         for numbers in VIEW_NUMBERS:
             groups = defaultdict(list)
             for image in images:
                 if parts := re.fullmatch(rf"(.*){numbers}([^0-9]*)", image.stem):
-                    groups[parts[1], parts[2] + image.suffix].append(image)
+                    groups[parts[1], parts[2]].append(image)
             # Only the count tells scene 0, view 12 from row 0, column 12.
             whole = {key: files for key, files in groups.items() if len(files) in counts}
             self.groups = max(self.groups, whole, key=len)
@@ -85,13 +87,8 @@ class FlatViews:
         return self._only([key for key in alike if numbers[key] == numbers[alike[0]]])
 
     def _only(self, keys: list[tuple[str, str]]) -> list[Path] | None:
-        """Two sets for one scene may be a result and its truth, of which the truth would fit best."""
         if len(keys) > 1:
-            first, second = (self.groups[key][0] for key in keys[:2])
-            raise LfsrError(
-                f"{first.parent} holds two sets of views of one scene, named like {first.name} and {second.name}. "
-                "Give each its own folder."
-            )
+            raise two_sets(*(self.groups[key][0] for key in keys[:2]))
         return self.groups[keys[0]] if keys else None
 
     @cached_property

@@ -80,7 +80,9 @@ def test_flat_names_are_matched_by_name_or_else_by_picture(scenes, tmp_path, fir
 
 
 def test_a_truth_that_lies_among_the_results_is_not_taken_for_them(scenes, tmp_path):
-    save(save(tmp_path, "scene0_pred_{number}.png"), "scene0_gt_{number}.png", TRUTH)
+    save(save(tmp_path, "scene0_pred_{number}.png"), "scene0_gt_{number}.png", TRUTH, list(np.ndindex(7, 7)))
+    with pytest.raises(lfsr.LfsrError, match="two sets of views"):
+        lfsr.score(tmp_path, TRUTH)
     notes = []
     assert lfsr.evaluate(scenes, results=[tmp_path], note=notes.append).failed == ["a", "a_1"]
     assert "two sets of views" in notes[0] and "no result for a_1" in notes[1]
