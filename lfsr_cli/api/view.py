@@ -45,7 +45,8 @@ def view(
         dense = pipeline.dense_rig(exact=True)
         dense, comparison = dense.shrunk(side), compare(dense.field, truth, side, pipeline.rig.field.grid)
     else:  # shrinking first spares the model the pixels that the page would drop
-        pipeline = display_pipeline(shrink(inputs, side), replace(options, crop=inputs.grid, max_size=None))
+        small, max_size = (inputs, side) if options.rig else (shrink(inputs, side), None)
+        pipeline = display_pipeline(small, replace(options, crop=inputs.grid, max_size=max_size))
         dense, comparison = pipeline.dense_rig(), None
     page = viewer_page(dense, _numbering(pipeline, field), max(field.size) / max(size), comparison)
     formats.save_file(path, page.encode(errors="replace"), overwrite=options.overwrite)

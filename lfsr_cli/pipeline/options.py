@@ -39,7 +39,7 @@ class Options:
     max_size: int | None = None
     ideal_lens: bool = False
     align: bool = True
-    rig: Rig | None = None  # one that was found before, in place of those four
+    rig: Rig | None = None  # one that was found before, which only `max_size` still changes
     # The model, as `Engine.load` has them.
     model: str | Path | Model | Engine = "sweep"
     quality: str | None = None

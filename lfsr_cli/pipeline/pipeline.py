@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def calibrated_rig(inputs: LightField, options: Options) -> Rig:
     if options.rig:
-        return for_frame(options.rig, inputs)
+        return for_frame(options.rig, inputs, options.max_size)
     return calibrate(
         inputs,
         orientation=options.orientation,

@@ -10,7 +10,7 @@ from lfsr_cli.rig.rig import Rig
 from lfsr_cli.rig.views import GivenViews
 
 
-def for_frame(rig: Rig, frame: LightField) -> Rig:
+def for_frame(rig: Rig, frame: LightField, max_size: int | None = None) -> Rig:
     """The rig with another frame's views, which are scaled, aligned and placed as its own were. Nothing is measured."""
     given = rig.given
     if (prod(frame.grid), frame.size) != (prod(rig.field.grid), given.size):
@@ -29,4 +29,5 @@ def for_frame(rig: Rig, frame: LightField) -> Rig:
     upright = replace(
         frame, grid=rig.field.grid, size=rig.field.size, view=lambda r, c: view(int(order[r, c])).copy(), ordered=True
     )
-    return replace(rig, field=upright, moved={})  # what moved between the first shots is not there now
+    rig = replace(rig, field=upright, moved={})  # what moved between the first shots is not there now
+    return replace(rig.shrunk(max_size), resampled=True) if max_size and max_size < max(upright.size) else rig

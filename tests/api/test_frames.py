@@ -36,6 +36,7 @@ def test_other_frames_keep_the_crop_and_the_sign_of_depth(rig):
     assert near.shape == far.shape == rig.field.size
     assert np.median(near) - np.median(far) == pytest.approx(10 / 6, abs=0.15)
     assert lfsr.upscale(0 * flat, (1, 3), model="blend", rig=rig).size == rig.field.size
+    assert max(lfsr.upscale(flat, (1, 3), model="blend", rig=rig, max_size=50).size) == 50
 
 
 def test_unordered_and_scaled_frames_are_placed_as_the_first_was():
