@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lfsr_cli.allocator import release_freed_memory
 from lfsr_cli.formats import check_grid
 from lfsr_cli.lightfield import Floats, Grid, LightField, Pixels, ViewStream, as_text
 from lfsr_cli.metrics import view_psnr
@@ -51,7 +52,10 @@ def build_pipeline(
     else:
         with ThreadPoolExecutor(1) as pool:  # the views decode, and their rig is found, while torch imports
             finding = pool.submit(find_rig, inputs, options)
-            options, rig = with_engine(options), finding.result()
+            loaded, rig = with_engine(options), finding.result()
+        if loaded.model is not options.model:  # once in a batch
+            release_freed_memory()  # what that thread freed stays in its own arena, where synthesis cannot reuse it
+        options = loaded
     grid = selection.views or grids.default_grid(rig.given_grid, margin)  # unordered photos have no grid until now
     check_grid(grid, f"--margin {margin}")
     grids.check_holds(grid, rig.given_grid, inputs.name, margin)
