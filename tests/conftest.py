@@ -1,6 +1,7 @@
 """Fixtures for every room's tests."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,17 @@ from typing import Any, NamedTuple
 import pytest
 
 from lfsr_cli.commands import main
+
+MOST_WORKERS = 4
+
+
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> int:
+    """The whole suite is spread over the cores. Named tests stay in one process, since each must import torch."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if config.args_source == pytest.Config.ArgsSource.ARGS or cores == 1:
+        return 0
+    os.environ["OMP_NUM_THREADS"] = "1"  # tests are too small for threads to pay
+    return min(cores, MOST_WORKERS)
 
 
 class Outcome(NamedTuple):

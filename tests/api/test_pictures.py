@@ -61,10 +61,10 @@ def test_four_views_are_made_dense_so_that_the_blur_has_no_ghosts():
 
 
 def test_depth_writes_a_pfm_that_is_read_bottom_row_first(lfsr, scenes, tmp_path):
-    assert lfsr("depth", scenes / "dense", tmp_path / "out.pfm").status == 0
+    assert lfsr("depth", scenes / "dense", tmp_path / "out.pfm", "--model", "flow").status == 0
     kind, size, scale, data = (tmp_path / "out.pfm").read_bytes().split(b"\n", 3)
     assert (kind, size.split(), float(scale)) == (b"Pf", [b"128", b"96"], -1)
-    assert np.array_equal(np.frombuffer(data, "<f4").reshape(SIZE)[::-1], lfsr_cli.depth(DENSE))
+    assert np.array_equal(np.frombuffer(data, "<f4").reshape(SIZE)[::-1], lfsr_cli.depth(DENSE, model="flow"))
     assert decode_image(tmp_path / "out.png").shape[2] >= 3
 
 

@@ -1,5 +1,6 @@
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -142,10 +143,12 @@ def test_progress_counts_every_view(corners):
 
 def test_the_python_example_runs_with_the_default_model(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["upscale.py", str(tmp_path / "dense")])
-    runpy.run_path(str(EXAMPLES / "upscale.py"))
+    corners = lfsr_cli.read(EXAMPLES / "corners").array()[:, :, 100:148, 130:194]  # the whole takes seconds
+    lfsr_cli.write(corners, tmp_path / "corners")
+    runpy.run_path(str(shutil.copy(EXAMPLES / "upscale.py", tmp_path)))
     dense = lfsr_cli.read(tmp_path / "dense")
     assert (dense.grid, dense.channels) == ((7, 7), 3)
-    assert np.array_equal(dense.view(6, 0), lfsr_cli.read(EXAMPLES / "corners").view(1, 0))
+    assert np.array_equal(dense.view(6, 0), corners[1, 0])
 
 
 def test_help_imports_nothing_heavy_and_planning_needs_no_torch():

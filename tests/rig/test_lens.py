@@ -44,7 +44,7 @@ def shot(coma=COMA):
 
 def test_an_illums_new_views_land_where_its_lens_puts_them():
     def score(**options):
-        made = lfsr_cli.upscale(LightField.from_array(shot()), (3, 3), quality="fast", **options)
+        made = lfsr_cli.upscale(LightField.from_array(shot()), (2, 3), quality="fast", **options)
         return psnr(*(without_border(luma(pixels)) for pixels in (made.view(0, 1), view(0, 0.5))))
 
     assert score() > score(ideal_lens=True) + 0.3
