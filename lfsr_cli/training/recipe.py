@@ -5,11 +5,13 @@ import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lfsr_cli.errors import LfsrError
-from lfsr_cli.lightfield import GridLike, as_flag, to_grid
 from lfsr_cli.models.names import FACTORY, FIXED_GRID
+
+if TYPE_CHECKING:
+    from lfsr_cli.lightfield import GridLike
 
 RECIPES = Path(__file__).with_name("recipes")
 Table = dict[str, Any]
@@ -112,8 +114,10 @@ def load_recipe(
         raise LfsrError(f"the recipe {name} is malformed ({error}). See docs/training.md for its keys.") from error
 
 
-def for_task(recipe: Recipe, views: GridLike | None, margin: int | None) -> Recipe:
+def for_task(recipe: Recipe, views: "GridLike | None", margin: int | None) -> Recipe:
     """With --views and --margin. A fixed-grid network is built for them, so that its checkpoint records them."""
+    from lfsr_cli.lightfield import as_flag, to_grid  # `lfsr --help` lists the recipes, and must not wait for numpy
+
     task = {"views": views and as_flag(to_grid(views)), "margin": margin}
     task = {key: value for key, value in task.items() if value is not None}
     architecture = recipe.model["architecture"]

@@ -159,11 +159,12 @@ def test_bad_input_gets_one_line_and_no_file(lfsr, scenes, monkeypatch, argument
     assert sorted(scenes.rglob("*")) == before
 
 
-def test_a_report_has_a_figure_and_three_tables(lfsr, scenes, tmp_path):
+def test_a_report_has_its_figures_and_its_tables_in_three_notations(lfsr, scenes, tmp_path):
     arguments = "eval", scenes / "dense", "--model", "flow", "--model", "blend", "--report", tmp_path
     scores = lfsr(*arguments, "--json").json()["results"]
     files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
-    assert files == {"figures/dense.png", "scores.csv", "scores.md", "scores.tex"}
+    tables = {f"{name}.{suffix}" for name in ("scores", "table") for suffix in ("csv", "md", "tex")}
+    assert files == {"figures/dense.png", "figures/dense.pdf", *tables}
     assert f"| dense | blend | {scores[1]['psnr']:.2f} |" in (tmp_path / "scores.md").read_text()
     assert "--overwrite" in lfsr(*arguments).error()
 
