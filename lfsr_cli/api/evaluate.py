@@ -1,5 +1,6 @@
 """Rebuild real light fields from a few of their views, and score the rest."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -78,6 +79,7 @@ def evaluate(
         except LfsrError as error:
             options.note(f"error: {error}")
             failed.append(scene.name)
+        gc.collect()  # figures, and the caches of the rig, are cycles that hold the scene's pixels
     scores = Scores(protocol, rows, failed, ignored, rules.ssim_range, rules.description)
     if figures and rows:
         figures.add_tables(*scores.labelled())

@@ -1,6 +1,5 @@
 """The folder that `lfsr eval --report` writes: figures of each scene, and tables in three notations."""
 
-import gc
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -50,9 +49,7 @@ class Report:
         # In a folder of its own, since figures beside a light field's files would be read as part of it.
         title = name.rpartition("/")[2]
         self._save(f"figures/{stem}.pdf", paper_figure(title, truth, models, details).encode(".pdf"))
-        path = self._save(f"figures/{stem}.png", comparison_figure(name, truth, models, details).encode(".png"))
-        gc.collect()  # figures are full of cycles, and those of many scenes would pile up between collections
-        return path
+        return self._save(f"figures/{stem}.png", comparison_figure(name, truth, models, details).encode(".png"))
 
     def add_tables(self, rows: Rows, means: Rows = ()) -> None:
         """The CSV has no means, which would spoil a spreadsheet's own."""
