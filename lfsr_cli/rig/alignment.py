@@ -9,7 +9,8 @@ import numpy as np
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Floats, Pixels
-from lfsr_cli.rig.exposure import colours_at, retoned, tone_lines
+from lfsr_cli.ops.scaling import scaled_to, size_within
+from lfsr_cli.rig.exposure import MATCHED_SIDE, Tone, retoned, tone_between
 from lfsr_cli.rig.homography import Box, in_pixels, project, shared_box, to_xy, translation, warp_view
 from lfsr_cli.rig.layout import Order
 from lfsr_cli.rig.pose import Pose
@@ -21,7 +22,7 @@ FEWEST_POINTS = 24  # resampling takes more proof than an estimate of the rig do
 LARGEST_OFFSET = 0.01  # of the longer side; smaller offsets are left to the model
 LARGEST_FILL = 2.5  # pixels of missing border that are repeated, so that the size can stay
 SAME_FRAME = 0.2  # pixels
-SAME_TONE = 0.02  # change of a mid grey, as a share of it
+SAME_TONE = 0.02  # change of a typical pixel, as a share of mid grey
 EXPOSURE_APART = 0.06  # as much is worth matching even if nothing else is resampled
 FLICKER = 0.03  # the same in a row of views
 SMALLEST_SHARE = 0.2  # of the area
@@ -62,25 +63,27 @@ def measured_pose(sfm: Reconstruction, order: Order, cameras: Cameras, median_di
     return replace(pose, cameras=cameras._replace(offsets=0 * cameras.offsets), warps=warps, by_hand=True)
 
 
-def tones(views: GivenViews, sfm: Reconstruction, anchor: int, least_change: float) -> dict[int, Floats]:
-    """The tone lines of the views that differ from the anchor, if any differs by `least_change`."""
-    points = (sfm.tracks + 0.5) * max(views.field.size) / max(sfm.size) - 0.5
-    wanted = colours_at(views.pixels(anchor), points[anchor])
-    lines = {view: tone_lines(colours_at(views.pixels(view), points[view]), wanted) for view in range(views.count)}
-    grey = np.median(np.nan_to_num(wanted, nan=1)) + 1e-6
-    changes = {view: np.abs(gain - 1 + level / grey).max() for view, (gain, level) in lines.items()}
-    if max(changes.values()) < least_change:
-        return {}
-    return {view: lines[view] for view, change in changes.items() if change > SAME_TONE}
+def tones(views: GivenViews, pose: Pose, anchor: int, least_change: float) -> tuple[int, dict[int, Tone]]:
+    """The view to match, and the tones of those that differ from it, if any differs by `least_change`."""
+    size = size_within(views.field.size, MATCHED_SIDE)
+    warps = in_pixels(pose.warps, size, max(pose.size) / max(size))
+    if min((box := shared_box(warps, size))[2:]) < 2:
+        return anchor, {}
+    small = [warp_view(scaled_to(views.pixels(view), size), warps[view], box) for view in range(views.count)]
+    if min(views.field.grid) == 1 < views.count - 1:  # one frame of a strip may be badly exposed
+        anchor = int(np.argsort([view.mean() for view in small])[views.count // 2])
+    found = {view: tone_between(small[view], small[anchor]) for view in range(views.count) if view != anchor}
+    differ = max(tone.change for tone in found.values()) >= least_change
+    return anchor, {view: tone for view, tone in found.items() if differ and tone.change > SAME_TONE}
 
 
 def aligned_views(
-    warps: Floats, box: Box, lines: dict[int, Floats], anchor: int, views: GivenViews
+    warps: Floats, box: Box, matched: dict[int, Tone], anchor: int, views: GivenViews
 ) -> Callable[[int], Pixels]:
     def aligned(view: int) -> Pixels:
         pixels = warp_view(views.pixels(view), warps[view], box)
-        if view in lines:
-            pixels = retoned(pixels, lines[view], warp_view(views.pixels(anchor), warps[anchor], box))
+        if view in matched:
+            pixels = retoned(pixels, matched[view], warp_view(views.pixels(anchor), warps[anchor], box))
         return np.ascontiguousarray(pixels.clip(0, None) if pixels.dtype.kind == "f" else pixels)
 
     return kept(aligned, views.field)
@@ -95,12 +98,10 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
     warps = in_pixels(pose.warps, size, max(pose.size) / max(size))
     # A fixed rig's differences in brightness, such as a Lytro's vignetting, are part of its light field.
     # In a row they are flicker: each lens has its own shutter or sensor, and each film frame its own scan.
-    lines = {}
-    if min(views.field.grid) == 1 and not by_hand:
-        lines = tones(views, sfm, anchor, FLICKER)
-    elif by_hand or not views.field.ordered:
-        lines = tones(views, sfm, anchor, SAME_TONE if by_hand else EXPOSURE_APART)
-    if not moved and not lines:
+    matched: dict[int, Tone] = {}
+    if by_hand or (in_row := min(views.field.grid) == 1) or not views.field.ordered:
+        anchor, matched = tones(views, pose, anchor, SAME_TONE if by_hand else FLICKER if in_row else EXPOSURE_APART)
+    if not moved and not matched:
         return None
     box = shared_box(warps, size)
     if box[2] * box[3] < SMALLEST_SHARE * size[0] * size[1]:
@@ -112,8 +113,8 @@ def align(views: GivenViews, sfm: Reconstruction, pose: Pose) -> Alignment | Non
         box = (0, 0, *size)
 
     done = [f"aligned {moved} of the {views.count} views"] * bool(moved)
-    done += ["matched exposure and white balance"] * bool(lines)
+    done += ["matched exposure and white balance"] * bool(matched)
     done += [f"cropped to the {box[3]}×{box[2]} pixels that all share"] * (box[2:] != size)
     note = f"{', '.join(done).capitalize()}, so the output does not hold the input views bit for bit."
     first_warp = translation(-to_xy(np.array(box[:2], float))) @ warps[views.field.first.number]
-    return Alignment(partial(aligned_views, warps, box, lines, anchor), box, note, first_warp)
+    return Alignment(partial(aligned_views, warps, box, matched, anchor), box, note, first_warp)

@@ -108,11 +108,15 @@ def test_a_film_strip_is_cut_at_its_bars(tmp_path, bars, border):
     assert np.array_equal(read(save(tmp_path / "a.png", film_strip(RAIL, bars, border))).array()[0], RAIL[: len(bars)])
 
 
-def test_film_frames_are_given_one_exposure_and_colour(tmp_path):
-    gains = np.array([[1, 1, 1], [0.8, 0.75, 0.7], [1.1, 1, 0.9], [0.9, 0.95, 1.05]])
-    frames = [(view * gain).clip(0, 255).astype(np.uint8) for view, gain in zip(RAIL, gains, strict=True)]
-    views = calibrate(read(save(tmp_path / "a.png", film_strip(frames)))).field.array()
-    assert np.ptp(views[0].mean((1, 2)), axis=0).max() < 2
+def test_film_frames_are_given_one_exposure_colour_and_shading(tmp_path):
+    def filmed(view, gamma, gain, fall):
+        return np.rint(255 * (view / 255) ** gamma * gain * np.linspace(1, fall, 110)[:, None]).clip(0, 255)
+
+    looks = (0.8, [1.05, 1, 0.9], 1), (1.2, [0.8, 0.75, 0.7], 0.8), (1, 0.95, 1), (1, [0.8, 0.85, 0.9], 0.75)
+    strip = film_strip([filmed(view, *look).astype(np.uint8) for view, look in zip(RAIL, looks, strict=True)])
+    views = calibrate(read(save(tmp_path / "a.png", strip)), orientation="upright").field.array()[0]
+    errors = views - np.array([filmed(view, *looks[2]) for view in RAIL])
+    assert np.abs(errors.reshape(4, 3, 30, 5, 22, 3).mean((2, 4))).max() < 4
 
 
 def twins():
