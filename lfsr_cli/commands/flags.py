@@ -20,7 +20,7 @@ Input = Annotated[
     Argument(
         metavar="INPUT",
         readable=False,
-        help="A folder or zip of views, a MacPI, mosaic or quilt, a TIFF stack, or an array.",
+        help="A folder or zip of views, a MacPI, mosaic or quilt, an array, a stereo photo, or a short video.",
     ),
 ]
 Out = Annotated[Path, Argument(metavar="OUT", help="A folder; for a one-file format, a file's name will do.")]

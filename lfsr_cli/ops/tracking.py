@@ -18,6 +18,7 @@ LEAST_LIKENESS = 0.7  # correlation of a point's two patches
 TWIN_LIKENESS = 0.88
 LEAST_ROUNDNESS = 0.2
 ROUND_TRIP = 0.5  # pixels by which the way back may miss
+NEIGHBOURS, AGREEING = 8, 2
 FEWEST_FEATURES = 6
 CLEAR_LEAD = 0.6  # the best match's distance over the next one's
 EASY_SHARE, HARD_SHARE = 0.6, 0.25  # of the points; with fewer found, costlier means are tried
@@ -130,6 +131,16 @@ class Tracker:
 
 def share_found(places: Floats) -> float:
     return float(np.isfinite(places[:, 0]).sum() / max(1, len(places)))
+
+
+def moves_with_neighbours(points: Floats, moves: Floats, tolerance: float) -> Floats:
+    """(N,) mask of the points that move as some near them do. Chance matches go anywhere; a move may be NaN."""
+    known, sound = np.flatnonzero(np.isfinite(moves[:, 0])), np.zeros(len(points), bool)
+    if len(known) > NEIGHBOURS:
+        matches = cv2.BFMatcher().knnMatch(points[known], points[known], NEIGHBOURS + 1)
+        nearest = known[[[match.trainIdx for match in near[1:]] for near in matches]]
+        sound[known] = (np.abs(moves[nearest] - moves[known, None]).max(2) < tolerance).sum(1) >= AGREEING
+    return sound
 
 
 def lucas_kanade(first: Pixels, second: Pixels, points: Floats, guesses: Floats, levels: int) -> Floats:

@@ -9,9 +9,9 @@ from lfsr_cli.errors import LfsrError, listing
 from lfsr_cli.formats import Stored
 from lfsr_cli.formats.limits import MAX_IMAGE_PIXELS, check_size
 from lfsr_cli.formats.stereo.clips import Clip
-from lfsr_cli.lightfield import Floats, Grid, as_text, copies_from
+from lfsr_cli.lightfield import FirstView, Floats, Grid, as_text, copies_from
 from lfsr_cli.ops.scaling import shrunk
-from lfsr_cli.ops.tracking import Tracker, grey_of, share_found
+from lfsr_cli.ops.tracking import Tracker, grey_of, moves_with_neighbours, share_found
 from lfsr_cli.rig.least_squares import regress, robust_weights
 
 TRACKED_SIDE, MOST_TRACKED = 320, 40
@@ -47,7 +47,7 @@ def row_of(stored: Stored, clip: Clip, grid: Grid | None) -> Stored:
     row = with_frames(stored, clip, picked).field
     names = listing([str(number + 1) for number in picked], MOST_KEPT)
     notes = (f"Took frames {names} of the {clip.length} in {row.name}, {why}.",) * (picked != every)
-    row = replace(row, notes=row.notes + notes)
+    row = replace(row, notes=row.notes + notes, first=FirstView(picked.index(min(picked))))
     return Stored(row.regridded(grid) if grid and max(grid) == len(picked) else row)
 
 
@@ -70,10 +70,13 @@ def camera_path(clip: Clip) -> tuple[Floats, Floats]:
     if len(tracker.points) < FEWEST_POINTS:
         return numbers, np.full(len(numbers), np.nan)
     moves = np.array([tracker.find(grey_of(frames[number], TRACKED_SIDE)) for number in numbers]) - tracker.points
+    for move in moves:
+        move[~moves_with_neighbours(tracker.points, move, 1)] = np.nan
     reach = FARTHEST * np.array(tracker.grey.shape[::-1])
     near = np.array(
         [
-            share_found(each) > max(LEAST_FOUND, 8 / len(each)) and (np.abs(np.nanmedian(each, axis=0)) < reach).all()
+            share_found(each) > max(LEAST_FOUND, FEWEST_POINTS / len(each))
+            and (np.abs(np.nanmedian(each, axis=0)) < reach).all()
             for each in moves
         ]
     )
@@ -88,8 +91,14 @@ def places_from(points: Floats, moves: Floats) -> Floats:
     x, y = (points - points.mean(0)).T
     one, zero = np.ones_like(x), np.zeros_like(x)
     turns = np.array([[one, zero], [zero, one], [-y, x], [x, y], [x * x, x * y], [x * y, y * y]]).T  # (N, 2, 6)
-    parallax = max((move - turns @ fitted(turns, move) for move in moves), key=extent)
-    if extent(parallax) > RELIEF:
+    relief = np.array([move - turns @ fitted(turns, move) for move in moves])
+    extents = np.array([extent(each) for each in relief])
+    if extents.max() > RELIEF:
+        # A point's parallax is its share of the camera's way, so all frames far from the middle vote on it.
+        far = relief[extents > extents.max() / 2] / extents[extents > extents.max() / 2, None, None]
+        sides = np.sign(np.nansum(far.clip(-1, 1) * far[0].clip(-1, 1), (1, 2)))
+        parallax = np.ma.median(np.ma.masked_invalid(far * sides[:, None, None]), axis=0).filled(np.nan)
+        parallax[np.linalg.norm(parallax, axis=1) > 3] = np.nan
         design = np.concatenate([turns, parallax[..., None]], 2)
         return np.array([fitted(design, move)[-1] for move in moves])
     shifts = np.nanmedian(moves, axis=1)  # the scene is flat, or far
@@ -103,9 +112,11 @@ def extent(moves: Floats) -> float:
 
 def fitted(design: Floats, move: Floats) -> Floats:
     known = np.isfinite(move[:, 0] + design.sum((1, 2)))
+    if known.sum() < design.shape[2]:
+        return np.full(design.shape[2], np.nan)
     design, move, weights = design[known], move[known], np.ones(known.sum())
     for _ in range(3):
-        amounts = regress(design, move, weights, np.full(design.shape[2], 1e-9))
+        amounts = regress(design, move, weights)
         weights = robust_weights(np.linalg.norm(move - design @ amounts, axis=1), 0.05)
     return amounts
 

@@ -26,6 +26,8 @@ def read(
 ) -> LightField:
     """Open a folder or a zip of views, a MacPI, a mosaic, a quilt, a TIFF stack, or a .npy, .npz, .mat or .h5 file.
 
+    Or, as one row: an MPO, a spatial HEIC, a stereo pair, card or film strip, an animation, or a short video.
+
     `layout`, `grid` and `order` are found from names and pixels unless given. Pictures whose names give no places are
     refused if they seem to show different scenes, unless `grid` or `allow_unrelated` is given.
     """

@@ -117,19 +117,19 @@ def open_video(path: Path) -> Clip:
     def frames(numbers: Collection[int], side: int) -> Iterator[Pixels]:
         with video_stream(path) as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            decoded = container.decode(stream)
+            decoded, as_rgb = container.decode(stream), converter(size_within(stored, side), side >= max(stored))
             for number in range(max(numbers) + 1):
                 frame = next(decoded)
                 if number in numbers:
-                    yield np.ascontiguousarray(np.rot90(as_rgb(frame, size_within(stored, side)), turns))
+                    yield np.ascontiguousarray(np.rot90(as_rgb(frame), turns))
 
     return Clip(count, stored[::-1] if turns % 2 else stored, 3, profile, frames)
 
 
-def as_rgb(frame: "VideoFrame", size: Size) -> Pixels:
-    from av.video.reformatter import Interpolation
+def converter(size: Size, careful: bool) -> Callable[["VideoFrame"], Pixels]:
+    """To RGB of this size. Unless told to be careful, FFmpeg repeats each colour sample and rounds roughly."""
+    from av.video.reformatter import Interpolation, VideoReformatter
 
-    careful = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
-    return frame.reformat(
-        size[1], size[0], "rgb24", interpolation=careful, src_color_range=frame.color_range
-    ).to_ndarray()
+    flags = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+    reformat = partial(VideoReformatter().reformat, interpolation=flags if careful else Interpolation.AREA)
+    return lambda frame: reformat(frame, size[1], size[0], "rgb24", src_color_range=frame.color_range).to_ndarray()

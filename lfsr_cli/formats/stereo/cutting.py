@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from lfsr_cli.formats.stereo.edges import Frame, mounted, seams, skew
-from lfsr_cli.formats.stereo.repeats import Repeats, find_repeats, moves_with_neighbours
+from lfsr_cli.formats.stereo.repeats import Repeats, find_repeats
 from lfsr_cli.formats.stereo.trimming import FEWEST_POINTS, Matches, matches_between, of_one_size
 from lfsr_cli.lightfield import FirstView, Floats, Pixels, cast
 from lfsr_cli.ops.alpha import flattened, resampled
 from lfsr_cli.ops.scaling import shrunk
-from lfsr_cli.ops.tracking import grey_of
+from lfsr_cli.ops.tracking import grey_of, moves_with_neighbours
 
 SEARCHED_PIXELS, MEASURED_PIXELS = 160_000, 1_000_000
 SMALLEST_FRAME, LONGEST_SHAPE = 32, 3.2
@@ -137,15 +137,19 @@ def are_viewpoints(matches: list[Matches], least_move: float) -> bool:
     for points, found, _ in matches:
         strong = max(4 * FEWEST_POINTS, len(points) // 3)  # they come first; grain matches by chance
         points, moves = points[:strong], (found - points)[:strong]
-        known = np.flatnonzero(np.isfinite(moves[:, 0]))
-        known = known[moves_with_neighbours(points[known], moves[known], 2)]
+        known = np.flatnonzero(moves_with_neighbours(points, moves, 2))
         if len(known) < max(FEWEST_POINTS, LEAST_FOUND * len(points)):
             return False
         parts = (4 * points // (points.max(0) + 1)) @ [1, 4]
         if len(set(parts[known])) < LEAST_SPREAD * len(set(parts)):
             return False
         tracks.append((points[known], moves[known]))
-    return any(np.percentile(np.abs(moves).max(1), 70) > least_move or has_relief(at, moves) for at, moves in tracks)
+    return any(slides(moves, least_move) or has_relief(points, moves) for points, moves in tracks)
+
+
+def slides(moves: Floats, least_move: float) -> bool:
+    least, most = sorted(np.median(np.abs(moves), axis=0))
+    return bool(most > max(least_move, 3 * least))
 
 
 def has_relief(points: Floats, moves: Floats) -> bool:

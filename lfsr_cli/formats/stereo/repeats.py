@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from lfsr_cli.lightfield import Floats
-from lfsr_cli.ops.tracking import corners_of, detail_of, patches_at, unit
+from lfsr_cli.ops.tracking import corners_of, detail_of, moves_with_neighbours, patches_at, unit
 
 POINTS, PATCH = 1500, 11
 LIKENESS, AS_LIKE = 0.72, 0.1  # correlation of two patches; and how far below the best a twin may be
 SLANT = 0.2  # from a point to its twin: over and under, all parallax is sideways
 MOST_FRAMES = 6
-NEIGHBOURS, AGREEING, SAME_MOVE = 8, 2, 3.5
+SAME_MOVE = 3.5  # pixels; corners are found to the nearest one
 WIDEST_PARALLAX = 0.22  # of the step from frame to frame, either way
 FEWEST_MATCHES, LEAST_SHARE = 16, 0.025
 
@@ -78,12 +78,3 @@ def repeats_along(points: Floats, one: Floats, other: Floats, alike: Floats, wid
     spans = np.column_stack([[first, *(second + inner)], [*(last - inner[::-1]), end]])
     rows, widths = np.percentile(here[sound, 1], [4, 96]), np.diff(spans)
     return Repeats(spans, rows, share, widths.sum() / width) if widths.min() > 0 else None
-
-
-def moves_with_neighbours(points: Floats, moves: Floats, tolerance: float) -> Floats:
-    """(N,) mask. Chance matches go anywhere."""
-    if len(points) <= NEIGHBOURS:
-        return np.zeros(len(points), bool)
-    matches = cv2.BFMatcher().knnMatch(points, points, NEIGHBOURS + 1)
-    nearest = np.array([[match.trainIdx for match in near[1:]] for near in matches])
-    return (np.abs(moves[nearest] - moves[:, None]).max(2) < tolerance).sum(1) >= AGREEING
