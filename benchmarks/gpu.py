@@ -115,7 +115,7 @@ def tests(arguments: argparse.Namespace) -> bool:
     import pytest
 
     files = [str(path) for path in sorted(ROOT.glob("tests/*/test_*.py")) if "cuda.is_available" in path.read_text()]
-    return pytest.main(["-q", "--tb=short", "--show-capture=no", "-k", "cuda", *files]) == 0
+    return pytest.main(["-q", "-n=4", "--tb=short", "--show-capture=no", "-k", "cuda", *files]) == 0
 
 
 PARTS = {part.__name__: part for part in (bench, parity, launches, tests)}
