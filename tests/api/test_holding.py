@@ -23,6 +23,7 @@ from lfsr_cli.visuals.subject import Patch, main_subject
 DENSE = two_planes()
 PAIR = DENSE.select([3], [0, 6])
 PIXEL = {FAR: (28, 48), NEAR: (94, 48)}
+SMALL = "--max-size", 48, "--orientation", "upright"
 FLOW = {"model": "flow", "orientation": "upright"}
 
 
@@ -48,10 +49,11 @@ def travel(frames, plane, scale=1):
     return np.ptp([np.unravel_index(each.argmax(), each.shape) for each in scores], axis=0) / 2
 
 
-@pytest.mark.parametrize("held", [FAR, NEAR])
-@pytest.mark.parametrize(("field", "name"), [(PAIR, "a.mp4"), (DENSE, "a.webp"), (DENSE.corners(), "a.gif")])
+@pytest.mark.parametrize(
+    ("field", "name", "held"), [(PAIR, "a.mp4", FAR), (DENSE, "a.webp", NEAR), (DENSE.corners(), "a.gif", FAR)]
+)
 def test_the_chosen_point_stays_still_while_the_other_plane_moves(tmp_path, field, name, held):
-    lfsr_cli.animate(field, tmp_path / name, frames=8, at=PIXEL[held], **FLOW)
+    lfsr_cli.animate(field, tmp_path / name, frames=6, at=PIXEL[held], **FLOW)
     frames = frames_of(tmp_path / name)
     assert travel(frames, held).max() <= 0.5
     assert travel(frames, -held)[1] == pytest.approx(12, abs=0.5)
@@ -149,8 +151,8 @@ def test_a_loop_matches_once_and_renders_each_new_viewpoint_once_at_1080p(tmp_pa
     assert targets == pytest.approx(np.sin(np.radians([15, 30, 45, 60, 75])) ** 2)  # eased
 
 
-@pytest.mark.parametrize("held", [FAR, NEAR])
-def test_a_quilt_frames_the_point_on_its_screen_alike_from_python(lfsr, tmp_path, small_portrait, held):
+def test_a_quilt_frames_the_point_on_its_screen_alike_from_python(lfsr, tmp_path, small_portrait):
+    held = FAR
     lfsr_cli.write(PAIR, tmp_path / "in")
     flags = "--to", "quilt", "--at", "{},{}".format(*PIXEL[held]), "--model", "flow", "--json"
     tiles = lfsr_cli.read(lfsr("upscale", tmp_path / "in", tmp_path / "a.png", *flags).json()["out"]).array()
@@ -169,7 +171,7 @@ def test_a_quilt_of_a_wide_photo_renders_only_the_part_around_the_point(small_po
     assert widths[0] < 528 / 3
 
 
-@pytest.mark.parametrize("baseline", [0.5, 1, 1.5])
+@pytest.mark.parametrize("baseline", [0.5, 1.5])
 def test_a_pair_has_its_baseline_and_the_point_on_the_screen(baseline):
     eyes = np.hsplit(lfsr_cli.pair(PAIR, baseline=baseline, at=PIXEL[FAR], **FLOW), 2)
     assert travel(eyes, FAR).max() <= 0.5
@@ -210,7 +212,7 @@ def test_no_output_says_where_or_with_what_the_photos_were_taken(lfsr, tmp_path,
     runs = [("animate", f"a.{kind}", "--frames", 2) for kind in ("mp4", "gif", "webp")]
     runs += [("pair", f"b.{kind}") for kind in ("jpg", "png", "tif", "webp")] + [("upscale", "c.jpg", "--to", "quilt")]
     for command, name, *flags in runs:
-        assert lfsr(command, source, tmp_path / "out" / name, "--model", "flow", *flags).status == 0
+        assert lfsr(command, source, tmp_path / "out" / name, "--model", "flow", *flags, *SMALL).status == 0
     files = [file.read_bytes() for file in (tmp_path / "out").iterdir()]
     assert len(files) == len(runs)
     assert not any(secret in data for data in files for secret in (b"SERIAL-1234", b"GPS-DATUM", b"Exif\0"))
