@@ -99,7 +99,8 @@ def read_packed(path: Path, header: Header, layout: str | None, grid: Grid | Non
     else:
         raise LfsrError(
             f"{path} shows no grid of views, and no stereo pair. If it is one view, give a folder of two or more. "
-            "If it holds them all, add --layout macpi or --layout mosaic, and --grid ROWSxCOLUMNS."
+            "If it holds them all, add --layout macpi or --layout mosaic, and --grid ROWSxCOLUMNS; "
+            "for a stereo card or a film strip, --grid alone."
         )
     check_grid(packing.grid, path)
     if image.shape[0] % packing.grid[0] or image.shape[1] % packing.grid[1]:
