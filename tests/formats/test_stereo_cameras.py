@@ -38,6 +38,10 @@ def test_an_mpo_is_a_pair(tmp_path, name, types):
     assert_shows(read(save_mpo(tmp_path / name, PAIR, types)), PAIR)
 
 
+def test_an_mpos_primary_picture_is_no_view_beside_a_typed_pair(tmp_path):
+    assert_shows(read(save_mpo(tmp_path / "a.mpo", [shot(5), *PAIR], [PRIMARY, DISPARITY, DISPARITY])), PAIR)
+
+
 def test_an_mpo_is_turned_as_its_first_picture_says_and_its_preview_is_no_view(tmp_path):
     frames, types = [PAIR[0], PAIR[0], PAIR[1]], [DISPARITY, THUMBNAIL, DISPARITY]
     field = read(save_mpo(tmp_path / "a.mpo", frames, types, exif=private_exif(6)))

@@ -36,8 +36,12 @@ def tags_at(file: BinaryIO, start: int) -> tuple[dict[int, Any], str, int]:
 def view_starts(file: BinaryIO, named_mpo: bool) -> list[int]:
     """Where each viewpoint's JPEG starts, from the leftmost. Previews are not viewpoints."""
     tags, order, origin = tags_at(file, 0)
-    types = VIEWPOINTS | UNTYPED if named_mpo else VIEWPOINTS
-    entries = struct.iter_unpack(f"{order}3I4x", tags.get(ENTRIES, b""))
-    starts = [offset and origin + offset for flags, _, offset in entries if flags & 0xFFFFFF in types]
+    entries = [
+        (flags & 0xFFFFFF, offset and origin + offset)
+        for flags, _, offset in struct.iter_unpack(f"{order}3I4x", tags.get(ENTRIES, b""))
+    ]
+    starts = [start for kind, start in entries if kind in VIEWPOINTS]
+    if len(starts) < 2 and named_mpo:
+        starts = [start for kind, start in entries if kind in VIEWPOINTS | UNTYPED]
     numbers = [tags_at(file, start)[0].get(NUMBER) for start in starts]
     return starts if None in numbers else [start for _, start in sorted(zip(numbers, starts, strict=True))]
