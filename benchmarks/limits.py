@@ -23,7 +23,6 @@ from lfsr_cli.commands.printing import print_table
 from lfsr_cli.models.precision import autocast, compute_type
 from lfsr_cli.models.registry import load_model
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.pipeline.selection import corners_if_dense
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis.colour import to_planes
@@ -67,11 +66,11 @@ def main() -> None:
     model, centre, rows = load_model("sweep"), torch.tensor([[0.5, 0.5]]), []
     with autocast("cpu"):
         state = model.prepare(luma, Cameras.square())
-        _, grids, weights = model.render(state, centre, window)
+        follow = model.render(state, centre, window).follow
         stages = {
             "match": lambda: model.prepare(luma, Cameras.square()),
             "render, one view": lambda: model.render(state, centre, window),
-            "chroma, one view": lambda: warp_and_blend(chroma, grids, weights.float(), model.chroma_sampling),
+            "chroma, one view": lambda: follow(chroma, model.chroma_sampling),
         }
         for name, job in stages.items():
             seconds = fastest(job, 4)

@@ -20,7 +20,7 @@ from lfsr_cli.models.interface import Model, Provenance
 from lfsr_cli.models.migrations import upgraded
 from lfsr_cli.models.plain import class_name
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 ALLOCATORS = {torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn}
 SPARE_NUMBERS = 2**24  # for tables and scratch tensors, and so that a near miss gets `check_fit`'s exact message
 TENSOR_COST = 2**12  # in numbers, so that countless tiny layers run out too

@@ -10,7 +10,7 @@ from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.interface import Model, Rendering, corner_weights
 from lfsr_cli.ops.optical_flow import optical_flow
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import parallax_grid, warp_and_blend
+from lfsr_cli.ops.warp import along, parallax_grid, warp_and_blend
 
 MORE_LOOKUPS_OUTSIDE = 3  # there the corners all lie on one side, so the errors of their blend do not cancel
 
@@ -64,7 +64,7 @@ class Flow(Model):
     def render(self, state: FlowCell, targets: Tensor, window: Window) -> Rendering:
         weights = blend_weights(targets).expand(-1, -1, window.height, window.width)
         grids = grids_towards_corners(state, self.disparity_in(state, targets, window), targets, window)
-        return Rendering(warp_and_blend(state.corners[:, None], grids, weights, "bicubic")[:, 0], grids, weights)
+        return Rendering(warp_and_blend(state.corners[:, None], grids, weights, "bicubic")[:, 0], along(grids, weights))
 
     def disparity_in(self, state: FlowCell, targets: Tensor, window: Window) -> Tensor:
         """A window of the targets' disparity (T, h, w): the corners' blend, looked up once more where it points."""

@@ -5,6 +5,7 @@ cameras lie near the unit square, the longer side being about 1, so a disparity 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,11 +17,11 @@ from lfsr_cli.ops.tiling import Window
 
 
 class Rendering(NamedTuple):
-    """One window of T target views. A model with geometry also says where it looked, so that chroma can follow."""
+    """One window of T target views. A model with geometry also lets other planes, such as alpha, follow the luma."""
 
     luma: Tensor  # (T, h, w)
-    grids: Tensor | None = None  # (T, 4, h, w, 2) places in the whole corners, as `ops.warp.sample` takes them
-    weights: Tensor | None = None  # (T, 4, h, w), summing to 1 over the corners
+    follow: Callable[[Tensor, str], Tensor] | None = None  # corners (4, C, H, W) and an interpolation -> (T, C, h, w)
+    chroma: Tensor | None = None  # (T, 2, h, w), from a model that sees colour
 
 
 @dataclass
@@ -49,12 +50,23 @@ class Model(nn.Module, ABC):
     grid: tuple[int, int] | None = None  # the only grid that a cell can be filled to, if there is one
     has_geometry = False
     extrapolates = False  # whether it takes targets outside the unit square
+    sees_colour = False  # then `prepare` takes luma, R − Y and B − Y (4, 3, H, W), and `render` gives chroma too
     chroma_sampling = "bicubic"  # or "bilinear", where chroma follows that geometry
 
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         self.settings = settings  # the constructor's arguments, which a checkpoint stores
         self.provenance = Provenance()
+
+    def serving(self, cameras: Cameras) -> "Model":
+        """The part of it that takes a cell with these cameras. It needs no more `multiple` or `halo` than the whole."""
+        return self
+
+    def corners_of(self, planes: Tensor) -> Tensor:
+        """Luma and any chroma (4, C, H, W) -> what `prepare` takes."""
+        if not self.sees_colour:
+            return planes[:, 0]
+        return planes if planes.shape[1] == 3 else nn.functional.pad(planes, (0, 0, 0, 0, 0, 2))
 
     @abstractmethod
     def prepare(self, corners: Tensor, cameras: Cameras) -> Any:

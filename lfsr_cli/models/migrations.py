@@ -7,7 +7,11 @@ from torch import Tensor, nn
 from lfsr_cli.models.sweep import Sweep
 
 PREFIXES = "", "weights/model."  # of a model's tensors, in a checkpoint and in a training state
-ADDED_IN = {2: ("renderer.resampler.",), 3: ("refiner.", "renderer.net.merge.2.", "quick_renderer.net.merge.1.")}
+ADDED_IN = {
+    2: ("renderer.resampler.",),
+    3: ("refiner.", "renderer.net.merge.2.", "quick_renderer.net.merge.1."),
+    4: ("pairs.",),
+}
 LEVELS_BEFORE_3 = 4
 
 
@@ -23,6 +27,8 @@ def upgraded(
         (nn.init.dirac_ if merge.ndim > 1 else nn.init.zeros_)(merge)
     parts = tuple(part for since, parts in ADDED_IN.items() if since > version for part in parts)
     added = {prefix + name: tensor for name, tensor in fresh.state_dict().items() if name.startswith(parts)}
+    if version >= 3:
+        return added | tensors, fields
     for name, tensor in tensors.items():
         if name.startswith(f"{prefix}matcher."):
             added[name.replace("matcher.", "gauge.", 1)] = tensor

@@ -11,7 +11,7 @@ from lfsr_cli.models.grid_network import GridNetwork, in_chunks
 from lfsr_cli.models.interface import Rendering, corner_weights
 from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import sample, sampling_grid
+from lfsr_cli.ops.warp import along, sample, sampling_grid
 
 KERNELS = (3, 5, 7, 9)
 SLOPE = 0.1
@@ -133,9 +133,8 @@ class Multirep(GridNetwork):
         if not self.has_geometry:
             return Rendering(luma[:, 0])
         grids = self._grids(disparity, targets, window, state)[:, 0]
-        return Rendering(
-            luma[:, 0], grids, corner_weights(targets.clamp(0, 1))[..., None, None].expand(grids.shape[:4])
-        )
+        weights = corner_weights(targets.clamp(0, 1))[..., None, None].expand(grids.shape[:4])
+        return Rendering(luma[:, 0], along(grids, weights))
 
     def _grids(self, disparity: Tensor, targets: Tensor, window: Window, corners: Tensor) -> Tensor:
         """Disparity (T, B, h, w) at targets (T, 2) -> where their pixels lie in the corners (T, B, 4, h, w, 2)."""

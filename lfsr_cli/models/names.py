@@ -11,6 +11,7 @@ ARCHITECTURES = {
     "flow": "lfsr_cli.models.flow:Flow",
     "blend": "lfsr_cli.models.blend:Blend",
 }
+BUILT_IN = ARCHITECTURES | {"sweep2": "lfsr_cli.models.sweep2:Sweep2"}  # which comes only as a part of sweep
 BASELINES = ("flow", "blend")  # these have no weights
 FIXED_GRID = ("qeg", "multirep")
 # As in model:Net(2, 7),layout=mosaic@weights.pth, where all after Net may be left out.

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.checkpoint import Checkpoint, SizeGuard, check_fit
 from lfsr_cli.models.interface import Model, Provenance
-from lfsr_cli.models.names import ARCHITECTURES, BASELINES, FACTORY, checkpoint_path
+from lfsr_cli.models.names import ARCHITECTURES, BASELINES, BUILT_IN, FACTORY, checkpoint_path
 from lfsr_cli.models.plain import PlainNetwork
 from lfsr_cli.models.precision import use_channels_last
 from lfsr_cli.models.state_dicts import read_weights
@@ -49,7 +49,7 @@ def build_model(architecture: str, **settings: Any) -> Model:
     if custom and custom["file"]:
         raise LfsrError(f"{architecture} names weights as well as a network. Give those as --start-from.")
     arguments, keywords = _literals(custom["arguments"] or "()") if custom else ([], {})
-    model = construct(custom["factory"] if custom else architecture, ARCHITECTURES, *arguments, **keywords | settings)
+    model = construct(custom["factory"] if custom else architecture, BUILT_IN, *arguments, **keywords | settings)
     if isinstance(model, Model) and not (custom and custom["packing"]):
         use_channels_last(model)
         return model
@@ -95,7 +95,7 @@ def build_stored_model(
     architecture: str, settings: Mapping[str, Any], tensors: Mapping[str, Tensor], source: Path
 ) -> Model:
     """The same from a file's settings, which may not ask for much more memory than its tensors fill."""
-    with SizeGuard(tensors, source) if architecture in ARCHITECTURES else nullcontext():  # others' needs are unknown
+    with SizeGuard(tensors, source) if architecture in BUILT_IN else nullcontext():  # others' needs are unknown
         return build_model(architecture, **settings)
 
 
@@ -115,7 +115,7 @@ def load_model(name: str | Path, **overrides: Any) -> Model:
         )
     checkpoint = Checkpoint.read(path)
     # A file is data: only the user may name code to be imported and called.
-    if checkpoint.architecture not in ARCHITECTURES:
+    if checkpoint.architecture not in BUILT_IN:
         raise LfsrError(
             f"{path} needs the code {checkpoint.architecture!r}, which a file may not start by itself. "
             f"If you trust that code, give --model package.module:factory@{path}."

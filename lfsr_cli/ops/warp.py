@@ -1,5 +1,7 @@
 """Backward warping of tensors, on any device and with gradients. `remap` does the same for arrays, without torch."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -55,3 +57,8 @@ def warp_and_blend(planes: Tensor, grids: Tensor, weights: Tensor, mode: str) ->
     """The corners' planes (4, C, H, W), sampled at grids (T, 4, h, w, 2) and weighted (T, 4, h, w) -> (T, C, h, w)."""
     pairs = zip(grids, weights, strict=True)
     return torch.stack([sample(planes, grid, mode).mul_(weight[:, None]).sum(0) for grid, weight in pairs])
+
+
+def along(grids: Tensor, weights: Tensor) -> Callable[[Tensor, str], Tensor]:
+    """`warp_and_blend` for whichever planes are to follow."""
+    return lambda planes, mode: warp_and_blend(planes, grids, weights.float(), mode)

@@ -62,3 +62,30 @@ def with_flaws(rng: Generator, grey: Floats, positions: Floats) -> Floats:
         grey = grey + spread * shared_noise(rng, positions, grey.shape, kinship)
     grey = np.clip(grey, 0, 1)
     return np.rint(255 * grey) / 255 if rng.random() < 0.6 else grey
+
+
+def as_photographed(rng: Generator, grey: Floats, shares: Floats) -> Floats:
+    """The same, as ordinary cameras would: vignetted, sharpened and noisy. `shares` (V, 4) mix four exposures."""
+    size = grey.shape[1:]
+    y, x = (np.indices(size) / max(size) - rng.uniform(-0.3, 1.2, (2, 1, 1))).astype(np.float32)
+    gains = (shares @ (1 + rng.normal(0, 0.04 * rng.random() ** 2, 4))).astype(np.float32)
+    grey = grey * (1 - 0.25 * rng.random() ** 2 * (y**2 + x**2)) * gains[:, None, None]
+    if rng.random() < 0.4:
+        grey = grey + rng.random() * (grey - np.stack([blurred(view, 1) for view in grey]))
+    fixed_pattern = 0.7 * rng.random() * rng.standard_normal(size, np.float32)
+    grey = grey + log_uniform(rng, 0.0015, 0.012) * (rng.standard_normal(grey.shape, np.float32) + fixed_pattern)
+    return np.rint(255 * np.clip(grey, 0, 1)) / 255
+
+
+def with_chroma_flaws(rng: Generator, chroma: Floats, clean: bool) -> Floats:
+    """Chroma (V, 2, H, W) with noise and, unless `clean`, blur and an uneven white balance. Grey stays grey."""
+    if not chroma.any():
+        return chroma
+    chroma = chroma + (0.002 if clean else log_uniform(rng, 0.001, 0.02)) * rng.standard_normal(
+        chroma.shape, np.float32
+    )
+    if clean:
+        return chroma
+    blur = rng.uniform(0.2, 1.3)
+    chroma = np.array([[blurred(plane, blur) for plane in view] for view in chroma])
+    return chroma + rng.normal(0, 0.012 * rng.random() ** 2, (len(chroma), 2, 1, 1))

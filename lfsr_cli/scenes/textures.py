@@ -15,6 +15,7 @@ Floats = NDArray[Any]
 
 # The public-domain and CC0 pictures that scikit-image's wheel carries.
 PHOTOS = ("astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel", "text", "rocket")
+COLOUR_PHOTOS = ("astronaut", "chelsea", "coffee", "rocket")
 LETTERS = list("ABCDEFGHKMNORSTUWXZabcdeghikmnoprstuwy0123456789  ")
 
 
@@ -59,12 +60,18 @@ def turned(rng: Generator, image: Floats, size: Size, zoom: float) -> Floats:
 
 
 @cache
-def photo(name: str) -> Floats:
+def picture(name: str) -> Floats:
     try:
         import skimage.data
     except ImportError as error:
         raise LfsrError("this recipe's textures need scikit-image. Install lfsr with its `train` extra.") from error
-    image = getattr(skimage.data, name)().astype(np.float32)
+    pixels: Floats = getattr(skimage.data, name)()
+    return pixels
+
+
+@cache
+def photo(name: str) -> Floats:
+    image = picture(name).astype(np.float32)
     return image.mean(2) if image.ndim == 3 else image
 
 

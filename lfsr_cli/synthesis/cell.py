@@ -1,7 +1,7 @@
 """The one wrapper around every model: it pads, tiles, picks the precision, clamps and crops."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +12,6 @@ from lfsr_cli.lightfield import LightField, colours_of
 from lfsr_cli.models.interface import Rendering
 from lfsr_cli.models.precision import autocast
 from lfsr_cli.ops.tiling import Tile, Window, cut_tiles, round_up
-from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.rig import Cell
 from lfsr_cli.synthesis.colour import Levels, bicubic_across_views, store_pixels, to_planes
 from lfsr_cli.synthesis.device import upload
@@ -46,14 +45,16 @@ class PreparedCell:
     @torch.inference_mode()
     def __init__(self, field: LightField, cell: Cell, engine: Engine, *, for_depth: bool = False) -> None:
         self.engine, self.size, colours = engine, field.size, colours_of(field.channels)
+        self.model = model = engine.model.serving(cell.cameras)
         with engine.stage("colour"):
             self.levels = Levels.of(field.view(*at) for at in cell.places) if field.dtype.kind == "f" else Levels()
-            luma = self._planes(field, cell, slice(0, 1))[:, 0]
-            luma, highlights = self.levels.split(luma) if self.levels.brightest > 1 else (luma, None)
+            planes, highlights = self._planes(field, cell, slice(0, colours if model.sees_colour else 1)), None
+            if self.levels.brightest > 1:
+                planes[:, 0], highlights = self.levels.split(planes[:, 0])
         with engine.stage("match"), autocast(engine.device, engine.precision):
             cameras = cell.cameras.map(lambda values: upload(values, engine.device))
-            self.state = (engine.model.prepare_depth if for_depth else engine.model.prepare)(luma, cameras)
-            del luma  # a model that keeps its own copy should not pay for two
+            self.state = (model.prepare_depth if for_depth else model.prepare)(model.corners_of(planes), cameras)
+            del planes  # a model that keeps its own copy should not pay for two
             # A cubic would ring around a glint that is a hundred times brighter than its surroundings.
             self.highlights = None if highlights is None else Layer(highlights, cameras, engine, "bilinear")
             self.alpha = None
@@ -61,7 +62,9 @@ class PreparedCell:
                 alpha = self._planes(field, cell, slice(colours, colours + 1))[:, 0]
                 self.alpha = Layer(alpha, cameras, engine, "bicubic")
         with engine.stage("colour"):  # only now, since memory peaks while matching
-            self.chroma = self._planes(field, cell, slice(1, 3)) if colours == 3 else None
+            self.coloured = colours == 3
+            made_by_model = model.sees_colour and engine.chroma == "warped"
+            self.chroma = self._planes(field, cell, slice(1, 3)) if self.coloured and not made_by_model else None
 
     def _planes(self, field: LightField, cell: Cell, wanted: slice) -> Tensor:
         """Some of the corners' planes (4, C, H, W), padded as the model needs."""
@@ -73,28 +76,34 @@ class PreparedCell:
             planes[corner] = F.pad(to_planes(upload(field.view(*place), device))[wanted], padding, "replicate")
         return planes
 
+    def disparity(self, targets: Tensor) -> Tensor:
+        """Targets (T, 2) -> their disparity (T, H, W), from a model that finds any."""
+        disparity_at: Any = self.model.disparity_at
+        found: Tensor = disparity_at(self.state, targets)
+        return found
+
     def render(self, targets: Tensor, tile: Tile) -> Planes:
         """Targets (T, 2) -> the part of their views that a tile keeps."""
         engine = self.engine
         with engine.stage("render"), autocast(engine.device, engine.precision):
-            rendering = engine.model.render(self.state, targets, tile.seen)
+            rendering = self.model.render(self.state, targets, tile.seen)
             luma = tile.trim(rendering.luma).float()
             if self.highlights:
                 luma = self.levels.joined(luma, self.highlights.render(rendering, targets, tile))
             alpha = self.alpha.render(rendering, targets, tile) if self.alpha else None
         if self.chroma is None:
-            return Planes(luma, None, alpha)
+            own = rendering.chroma if self.coloured else None
+            return Planes(luma, None if own is None else tile.trim(own), alpha)
         with engine.stage("colour"):
-            if engine.chroma == "bicubic" or rendering.grids is None or rendering.weights is None:
+            if engine.chroma == "bicubic" or rendering.follow is None:
                 return Planes(luma, bicubic_across_views(tile.kept.crop(self.chroma), targets), alpha)
-            return Planes(luma, _along_flows(self.chroma, rendering, tile, engine.model.chroma_sampling), alpha)
+            return Planes(luma, _along_flows(self.chroma, rendering, tile, self.model.chroma_sampling), alpha)
 
 
 def _along_flows(planes: Tensor, rendering: Rendering, tile: Tile, sampling: str) -> Tensor:
     """The corners' planes (4, C, H, W), warped and blended as the luma was -> (T, C, h, w)."""
-    assert rendering.grids is not None and rendering.weights is not None, "a model with geometry gives both"
-    kept = tile.kept.within(tile.seen)
-    return warp_and_blend(planes, _crop_pixels(rendering.grids, kept), kept.crop(rendering.weights).float(), sampling)
+    assert rendering.follow, "a model with geometry lets planes follow"
+    return tile.trim(rendering.follow(planes, sampling))
 
 
 @torch.inference_mode()

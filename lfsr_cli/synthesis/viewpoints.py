@@ -69,7 +69,7 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine, prepared: Cell
 
     Given `prepared`, it is that of the match which renders views, and the cells are left there for `render_views`.
     """
-    if (disparity_at := getattr(engine.model, "disparity_at", None)) is None:
+    if not hasattr(engine.model, "disparity_at"):
         raise LfsrError(f"{engine.name} finds no disparity. Use --model sweep.")
     (point,), (height, width) = _in_steps(viewpoint, rig.field.grid, engine), rig.field.size
     maps = []
@@ -80,7 +80,7 @@ def disparity_map(rig: Rig, viewpoint: ArrayLike, engine: Engine, prepared: Cell
                 prepared[place] = cell
             target = upload((point - place).astype(np.float32)[None], engine.device)
             with autocast(engine.device, engine.precision):
-                maps.append(disparity_at(cell.state, target)[0, :height, :width].float().cpu().numpy())
+                maps.append(cell.disparity(target)[0, :height, :width].float().cpu().numpy())
     if not np.isfinite(maps).all():
         return disparity_map(rig, viewpoint, engine.after_overflow(rig.field.name), prepared)
     return np.median(maps, 0)

@@ -30,6 +30,7 @@ LESSONS = {
     "matching": "lfsr_cli.training.sweep_matching:Matching",
     "refining": "lfsr_cli.training.sweep_refining:Refining",
     "rendering": "lfsr_cli.training.sweep_rendering:Rendering",
+    "sweeping": "lfsr_cli.training.sweep2:Sweeping",
     "views": "lfsr_cli.training.views:Views",
     "growing": "lfsr_cli.training.qeg_growing:Growing",
 }

@@ -20,6 +20,7 @@ from lfsr_cli.models.sweep.renderer import Renderer
 from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.models.sweep.zoom import LARGEST_ZOOMED, zoomed_disparity
+from lfsr_cli.models.sweep2 import Sweep2, is_pair
 from lfsr_cli.ops.tiling import Window
 
 
@@ -71,6 +72,10 @@ class Sweep(Model):
         self.matcher, self.gauge, self.refiner = Matcher(levels), Matcher(levels), Refiner()
         torch.nn.init.zeros_(self.gauge.score.weight)  # which marks it as untrained
         self.renderer, self.quick_renderer = Renderer(levels), QuickRenderer(levels)
+        self.pairs = Sweep2(quality, cells=False)
+
+    def serving(self, cameras: Cameras) -> Model:
+        return self.pairs if is_pair(cameras.positions.tolist()) and self.pairs.is_trained else self
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
         """The cell as it is, and then in each of the quality's opinions."""

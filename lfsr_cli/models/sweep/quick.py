@@ -13,7 +13,7 @@ from lfsr_cli.models.sweep.renderer import Sources, doubt_of, look, retouched, v
 from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.ops.filters import compress, detail
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import parallax_grid
+from lfsr_cli.ops.warp import along, parallax_grid
 
 FEATURES = 4 * 5 + 9
 WIDTHS = (16, 32, 32)
@@ -46,4 +46,4 @@ class QuickRenderer(nn.Module):
         features = [F.pixel_unshuffle(compress(CONTRAST * contrasts), 2), *(part.to(dtype) for part in others)]
         amounts = F.pixel_shuffle(self.net(torch.cat(features, 1), aim.numbers())[0].contiguous(), 2)
         correction = (amounts * contrasts).sum(1, keepdim=True)
-        return Rendering(retouched(mean, correction, doubt_of(spread))[:, 0], grids, weights)
+        return Rendering(retouched(mean, correction, doubt_of(spread))[:, 0], along(grids, weights))

@@ -13,7 +13,7 @@ from lfsr_cli.models.sweep.resampler import Resampler
 from lfsr_cli.models.sweep.unet import UNet
 from lfsr_cli.ops.filters import compress, detail, local_mean, slopes_and_curvature
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import parallax_grid, sample
+from lfsr_cli.ops.warp import along, parallax_grid, sample
 
 OUTSIDE = 4096.0  # the disparity of whatever lies beyond a view's border: it hides everything
 RIVAL_HANDICAP = 3.0  # logits
@@ -118,4 +118,4 @@ class Renderer(nn.Module):
         restored = self.resampler(in_sight.mul_(spread).add_(texture), phase[..., ::2, ::2], context, aim)
         doubt = doubt_of(spread)
         luma = retouched(retouched(blended, correction, doubt), restored, doubt, RESAMPLING_DOUBT)
-        return Rendering(luma[:, 0], grids, weights[:, :4] + weights[:, 4:])
+        return Rendering(luma[:, 0], along(grids, weights[:, :4] + weights[:, 4:]))
