@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 INTERPOLATIONS = {"nearest": cv2.INTER_NEAREST, "bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC}
+BORDERS = {"border": cv2.BORDER_REPLICATE, "zeros": cv2.BORDER_CONSTANT}
 MOST_ROWS = 32_000  # OpenCV counts them in 16 bits
 
 
@@ -28,7 +29,9 @@ def sample_with_torch(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str,
     return seen.view(len(images), batch, channels, *y.shape[2:]).movedim(2, 0 if planar else -1)
 
 
-def sample_with_opencv(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str, planar: bool) -> Tensor:
+def sample_with_opencv(
+    images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str, planar: bool, outside: str = "border"
+) -> Tensor:
     batch, channels, width = len(images[0]), images[0].shape[3], y.shape[-1]
     split = planar and channels > 1
     seen = y.new_empty((channels, *y.shape) if planar else (*y.shape, channels))
@@ -38,7 +41,7 @@ def sample_with_opencv(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str
         for start in range(0, rows.shape[1], MOST_ROWS):
             part = index, slice(start, start + MOST_ROWS)
             into = None if split else out[part]
-            found = cv2.remap(image, columns[part], rows[part], INTERPOLATIONS[mode], into, cv2.BORDER_REPLICATE)
+            found = cv2.remap(image, columns[part], rows[part], INTERPOLATIONS[mode], into, BORDERS[outside])
             if split:
                 cv2.split(found, [plane[part] for plane in out])
     return seen

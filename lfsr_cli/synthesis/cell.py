@@ -79,8 +79,7 @@ class PreparedCell:
     def disparity(self, targets: Tensor) -> Tensor:
         """Targets (T, 2) -> their disparity (T, H, W), from a model that finds any."""
         disparity_at: Any = self.model.disparity_at
-        found: Tensor = disparity_at(self.state, targets)
-        return found
+        return disparity_at(self.state, targets)
 
     def render(self, targets: Tensor, tile: Tile) -> Planes:
         """Targets (T, 2) -> the part of their views that a tile keeps."""

@@ -19,7 +19,6 @@ from lfsr_cli.models.qeg import Block
 from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.models.task import Task
 from lfsr_cli.ops.tiling import Window
-from lfsr_cli.ops.warp import warp_and_blend
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.training.recipe import load_recipe
 
@@ -118,7 +117,7 @@ def test_multirep_moves_a_flat_scene_by_its_disparity():
     views = torch.stack([wall[row : row + 24, column : column + 32] for row in range(7) for column in range(7)])
     rendering, inside = render(model, views[Task().inputs]), Window(6, 6, 12, 20).crop
     torch.testing.assert_close(inside(rendering.luma), inside(views), atol=1e-4, rtol=0)
-    chroma = warp_and_blend(views[Task().inputs, None], rendering.grids, rendering.weights, "bicubic")[:, 0]
+    chroma = rendering.follow(views[Task().inputs, None], "bicubic")[:, 0]
     torch.testing.assert_close(inside(chroma), inside(views), atol=1e-4, rtol=0)
 
 

@@ -183,8 +183,5 @@ def test_every_stage_stays_on_its_inputs_device(quality, scale):
     cell = Matched(corners, planes[:4], estimate.disparity, estimate.confirmed, cameras, 2.0)
     state = [cell] * (1 + len(model.quality.opinions))
     rendering = model.render(state, torch.empty(3, 2, device="meta"), Window(8, 0, 16, 24))
-    assert [(part.device.type, *part.shape[-2:]) for part in rendering] == [
-        ("meta", 16, 24),
-        ("meta", 24, 2),
-        ("meta", 16, 24),
-    ]
+    for planes in rendering.luma, rendering.follow(corners[:, None], "bilinear"):
+        assert planes.is_meta and planes.shape[-2:] == (16, 24)

@@ -15,6 +15,8 @@ TOY = {
     "qeg": [*TOY_VIEWS, "model.width=4", "model.inner=4"],
     "multirep": [*TOY_VIEWS, "model.width=4"],
     "sweep": ["lesson.batch=1", "lesson.pool=1"],
+    "sweep-pairs": ["lesson.shelf=1", 'lesson.turns=["small pair"]'],
+    "sweep2": ["lesson.batch=1", "lesson.shelf=1", 'lesson.turns=["cell"]'],
     "sweep-tune": [*TOY_VIEWS, "lesson.patch=32"],
 }
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
