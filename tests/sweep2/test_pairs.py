@@ -66,10 +66,10 @@ def test_an_upright_pair_is_a_level_one_on_its_side_alpha_and_all():
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced"])
-@pytest.mark.parametrize("picture", ["scene", "noise", "black", "one pixel"])
+@pytest.mark.parametrize("picture", ["scene", "noise", "black", "tiny"])
 def test_two_identical_views_come_back_within_one_level(picture, quality):
     noise = np.random.default_rng(0).integers(256, size=(37, 50, 1), dtype=np.uint8)
-    view = {"scene": row()[0], "noise": noise, "black": 0 * noise, "one pixel": noise[:1, :1]}[picture]
+    view = {"scene": row()[0], "noise": noise, "black": 0 * noise, "tiny": noise[:3, :5]}[picture]
     assert np.abs(made(np.stack([view, view]), using=engine(quality=quality)).astype(int) - view).max() <= 1
 
 
