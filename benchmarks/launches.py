@@ -1,26 +1,31 @@
 """Count the tensor operations of an upscale from 2×2 to 7×7, and the times that the host waits for the GPU.
 
-    python benchmarks/launches.py [MODEL...] [--size 512x512]... [--device cuda]
+    python benchmarks/launches.py [MODEL...] [--size 512x512]... [--device cuda] [--pair]
 
-Without a GPU, torch's meta device stands in for one of 80 GB. It has no autocast, so casts are not counted there.
+Without a GPU, the CPU matches and torch's meta device renders, both as one of 80 GB would. The latter has no autocast,
+so its casts are not counted. With --pair, the upscale is from 1×2 to 1×7.
 """
 
 import argparse
 from collections import Counter, deque
 from dataclasses import replace
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 from lfsr_cli import Engine, LightField
 from lfsr_cli.commands.printing import print_table
+from lfsr_cli.ops import sampling
 from lfsr_cli.pipeline.grids import PAPERS_GRID, viewpoints_of
 from lfsr_cli.rig import Rig
 from lfsr_cli.scenes import generate_light_field
 from lfsr_cli.synthesis import render_views
+from lfsr_cli.synthesis.cell import PreparedCell
 
 SIZES = ["512x512", "1920x1080"]
 META_MEMORY = 80 * 2**30
@@ -105,18 +110,30 @@ def corners_of(size: str) -> LightField:
 
 
 def launches(model: str, corners: LightField, device: str) -> Launches:
+    rig, prepared = Rig.ideal(corners), {}
     engine = Engine.load(model, device="cpu" if device == "meta" else device)
-    if device == "meta":
-        engine = replace(engine, model=engine.model.to(device), device=torch.device(device)).sized_for(META_MEMORY)
     with _MetaValues(), Launches() as counted:
-        deque(render_views(Rig.ideal(corners), viewpoints_of(PAPERS_GRID), engine), maxlen=0)
+        if device == "meta":  # matching decides by values, so it runs on the CPU as it would on that GPU
+            with (
+                patch("lfsr_cli.ops.memory.gpu_memory", lambda _: META_MEMORY),
+                patch.object(sampling, "OPENCV_DEVICE"),
+            ):
+                prepared[0, 0] = cell = PreparedCell(corners, rig.cell(0, 0), engine)
+            before = counted.operations.copy()
+            engine = replace(engine, model=engine.model.to(device), device=torch.device(device)).sized_for(META_MEMORY)
+            vars(cell).update(tree_map_only(torch.Tensor, lambda tensor: tensor.to(device), vars(cell)), engine=engine)
+            counted.operations = before
+        deque(
+            render_views(rig, viewpoints_of(PAPERS_GRID if corners.grid[0] > 1 else (1, 7)), engine, prepared=prepared),
+            maxlen=0,
+        )
     return counted
 
 
-def report(models: list[str], sizes: list[str], device: str) -> None:
+def report(models: list[str], sizes: list[str], device: str, pair: bool = False) -> None:
     rows = []
     for size in sizes:
-        corners = corners_of(size)
+        corners = corners_of(size).select([0] if pair else [0, 1], [0, 1])
         for model in models:
             counted = launches(model, corners, device)
             rows.append([model, size, *(f"{kind.total():,}" for kind in (counted.operations, counted.reads))])
@@ -128,5 +145,6 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*", default=["sweep"], metavar="MODEL")
     parser.add_argument("--size", action="append", metavar="WxH")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "meta")
+    parser.add_argument("--pair", action="store_true")
     arguments = parser.parse_args()
-    report(arguments.models, arguments.size or SIZES, arguments.device)
+    report(arguments.models, arguments.size or SIZES, arguments.device, arguments.pair)

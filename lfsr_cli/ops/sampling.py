@@ -7,9 +7,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+OPENCV_DEVICE = "cpu"
 INTERPOLATIONS = {"nearest": cv2.INTER_NEAREST, "bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC}
 BORDERS = {"border": cv2.BORDER_REPLICATE, "zeros": cv2.BORDER_CONSTANT}
 MOST_ROWS = 32_000  # OpenCV counts them in 16 bits
+
+
+def takes_opencv(tensor: Tensor) -> bool:
+    return tensor.device.type == OPENCV_DEVICE
 
 
 def sample(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str = "bilinear", *, planar: bool = True) -> Tensor:
@@ -17,7 +22,7 @@ def sample(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str = "bilinear
 
     An image's edge repeats beyond it. Unless `planar`, the result is (S, B, ..., C). It passes on no gradient.
     """
-    backend = sample_with_opencv if y.device.type == "cpu" else sample_with_torch
+    backend = sample_with_opencv if takes_opencv(y) else sample_with_torch
     return backend(images, y, x, mode, planar)
 
 

@@ -55,13 +55,6 @@ def _probe(device: torch.device) -> None:
     F.grid_sample(F.conv2d(ones, ones), ones, "bicubic", "border", align_corners=False).cpu()
 
 
-def gpu_memory(device: torch.device) -> int:
-    """All of it, in bytes, and not what is free: a picture should not depend on what else is running."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory
-    return torch.mps.recommended_max_memory() if device.type == "mps" else 0
-
-
 def lacks_memory(error: RuntimeError) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in LACK_OF_MEMORY)
 

@@ -17,8 +17,9 @@ from lfsr_cli.models.plain import PlainNetwork, class_name, precision_for
 from lfsr_cli.models.precision import compute_type
 from lfsr_cli.models.provenance import notice
 from lfsr_cli.models.registry import load_model
+from lfsr_cli.ops.memory import gpu_memory
 from lfsr_cli.progress import Note, ignore
-from lfsr_cli.synthesis.device import gpu_memory, memory_error, pick_device
+from lfsr_cli.synthesis.device import memory_error, pick_device
 from lfsr_cli.synthesis.published import PublishedTiling
 
 CHROMA_WAYS = ("warped", "bicubic")

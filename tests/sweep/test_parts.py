@@ -182,6 +182,6 @@ def test_every_stage_stays_on_its_inputs_device(quality, scale):
     estimate = checked_estimate(*model.refiner.refine(window.crop(corners), guesses, cameras), cameras)
     cell = Matched(corners, planes[:4], estimate.disparity, estimate.confirmed, cameras, 2.0)
     state = [cell] * (1 + len(model.quality.opinions))
-    rendering = model.render(state, torch.empty(3, 2, device="meta"), Window(8, 0, 16, 24))
+    rendering = model.render(state, torch.empty(3, 2, device="meta"), Window(0, 0, 32, 32))
     for planes in rendering.luma, rendering.follow(corners[:, None], "bilinear"):
-        assert planes.is_meta and planes.shape[-2:] == (16, 24)
+        assert planes.is_meta and planes.shape[-2:] == (32, 32)

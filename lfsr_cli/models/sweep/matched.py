@@ -40,7 +40,12 @@ class Matched(NamedTuple):
     def surfaces(self, aim: Aim, window: Window) -> Tensor:
         """A window of the targets' disparity, at the maps' scale: with its rival (T, 2, h, w), or at half, without."""
         window = window.shrunk(self.scale)
-        votes = splatted(self.confirmed, aim.shrunk(self.scale), window, self.reach)
+        reach = self.reach
+        if (
+            window[2:] != self.confirmed.shape[1:]
+        ):  # a target outside the cell is more than a baseline from some corners
+            reach *= max(1.0, float(aim.steps.abs().max()))
+        votes = splatted(self.confirmed, aim.shrunk(self.scale), window, reach)
         background = window.crop(self.nearness).amin(0) + OUTSIDE
         main = filled(consensus(votes, aim.shares), background)
         return torch.cat([main, rival(votes, main)], 1) if self.scale == 1 else main

@@ -24,13 +24,13 @@ from lfsr_cli.models.sweep.planes import (
 from lfsr_cli.models.sweep.polish import polished, snapped
 from lfsr_cli.models.sweep.refiner import Guesses, Refiner
 from lfsr_cli.models.sweep.symmetry import Symmetry
-from lfsr_cli.models.sweep.tiling import LARGE_TILE, TILE, corner_tiles, cut, rewrite
+from lfsr_cli.models.sweep.tiling import LARGE_TILE, LARGEST_VOLUME, TILE, corner_tiles, cut, rewrite, side_for
 from lfsr_cli.ops.filters import detail, local_mean, wide_mean
+from lfsr_cli.ops.memory import largest_volume
 from lfsr_cli.ops.tiling import Window
 
 COARSEST_SIDE = 96
 SMALLEST_TILE = 128
-LARGEST_VOLUME = 2_000_000  # planes × pixels, at about 100 bytes each; cutting a larger tile also narrows its range
 GAIN_PIXELS = 100_000  # finer scales add nothing to an estimate of four numbers
 ALIASED = 0.07  # the share of its energy that detail near the sampling limit keeps under a blur
 
@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 def checked_estimate(disparity: Tensor, belief: Tensor, cameras: Cameras) -> Estimate:
     """Cross-check the matcher's maps (4, H, W), which this overwrites."""
     confirmed = torch.empty_like(disparity)
-    for corner, (_, tile) in corner_tiles(disparity.shape[1:], LARGE_TILE):
+    for corner, (_, tile) in corner_tiles(disparity, LARGE_TILE):
         tile.crop(confirmed[corner])[:], seconded = cross_checked(disparity, corner, cameras, tile)
         tile.crop(belief[corner]).mul_(seconded)
     rewrite(disparity, LARGE_TILE, lambda at, window: filled(window.crop(confirmed[at]), window.crop(disparity[at])))
@@ -89,7 +89,7 @@ def match_scale(
     runners_up = corners.new_zeros(4, 2 * RUNNERS_UP, height, width, dtype=torch.float16)
     runners_up[:, RUNNERS_UP:] = LEAST_LEAD
     guesses = Guesses(torch.empty_like(corners), torch.empty_like(corners), runners_up)
-    tiles = cut(Window(0, 0, height, width), TILE, (height, width))
+    tiles = cut(Window(0, 0, height, width), side_for(corners, TILE), (height, width))
     while tiles:
         tile = tiles.pop()
         window = tile.seen
@@ -100,7 +100,9 @@ def match_scale(
             guess, trust = doubled_disparity(under.crop(coarser.disparity)), doubled(under.crop(coarser.trust))
         planes, lost = choose_planes(guess[:, ::2, ::2], trust[:, ::2, ::2], max(height, width), effort)
         side = max(tile.kept.height, tile.kept.width)
-        if len(planes) * window.height * window.width > LARGEST_VOLUME and side > SMALLEST_TILE:
+        # Cutting a tile also narrows its range.
+        too_large = len(planes) * window.height * window.width > largest_volume(corners.device, LARGEST_VOLUME)
+        if (too_large or len(planes) > effort.most_planes) and side > SMALLEST_TILE:
             tiles += cut(tile.kept, side // 2, (height, width))
             continue
         for corner in range(4):

@@ -8,24 +8,17 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.models.sweep2.projection import Part
+from lfsr_cli.ops.memory import largest_volume
 from lfsr_cli.ops.tiling import Window, cut_tiles
 
 HALO = 8
 CPU_VOLUME = 1_000_000  # planes × pixels
-GPU_BYTES = 400  # of all its memory, for each plane of each pixel; the matcher needs about a third of that
-OTHER_VOLUME = 16_000_000
-
-
-def largest_volume(device: torch.device) -> int:
-    if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory // GPU_BYTES
-    return CPU_VOLUME if device.type == "cpu" else OTHER_VOLUME
 
 
 def by_parts(step: Callable[[Part], Tensor], like: Tensor, planes: int, scale: int = 1) -> Tensor:
     """Join what `step` makes of each part of maps `like` these (V, B, H, W) -> (V, ..., H / scale, W / scale)."""
     views, batch, height, width = like.shape
-    pixels = largest_volume(like.device) // planes
+    pixels = largest_volume(like.device, CPU_VOLUME) // planes
     # A training batch stays whole, as its loss is taken over all of it.
     if like.numel() <= pixels or torch.is_grad_enabled():
         return step(Part(slice(None), Window(0, 0, height, width)))
