@@ -1,5 +1,6 @@
 """Run a command's work on one scene, or on each scene of a batch with progress and a closing summary."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -61,6 +62,7 @@ def for_each_scene(
         left = (time.monotonic() - started) / max(done, 1) * (len(batch.scenes) - len(outcomes))
         note(f"{position} (about {timedelta(seconds=round(left))} left)" if done and left >= 1 else position)
         outcomes.append(outcome := formats.run_scene(name, scene, out, work, settings, options.overwrite))
+        gc.collect(1)  # the rig's caches are cycles that hold the scene's pixels; the oldest generation is torch's
         if outcome.status == "failed":
             print_error(outcome.details["error"])
         elif outcome.status == "skipped":

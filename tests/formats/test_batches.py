@@ -1,5 +1,6 @@
 """A folder of scenes is many jobs, of which one may fail and any may be done already."""
 
+import gc
 import json
 import os
 
@@ -12,6 +13,7 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.checkpoint import Checkpoint
 from lfsr_cli.models.names import shipped_weights
+from lfsr_cli.rig.views import GivenViews
 
 
 def four_macpis(folder, name="IMG_000{}.png"):
@@ -142,3 +144,10 @@ def test_a_batch_of_results_is_a_batch(tmp_path, lfsr):
     assert [(result["scene"], result["grid"]) for result in facts["results"]] == [
         (f"IMG_000{seed}", [3, 5]) for seed in range(4)
     ]
+
+
+def test_a_batch_lets_go_of_each_scenes_pixels(lfsr, tmp_path):
+    gc.collect()
+    before = sum(type(thing) is GivenViews for thing in gc.get_objects())
+    assert lfsr("upscale", four_macpis(tmp_path / "in"), tmp_path / "out", "--model=blend", "--views=5x9").status == 0
+    assert sum(type(thing) is GivenViews for thing in gc.get_objects()) == before
