@@ -97,7 +97,7 @@ def parity(arguments: argparse.Namespace) -> bool:
         for run in ("cpu", "float32"), (arguments.device, "bfloat16"), (arguments.device, "float16"):
             other, overflowed = picture(*run)
             score = psnr(other, exact)
-            cells.append(f"{score:.1f}{' (in float32)' * overflowed}{' FAILS' * (not score >= LEAST_PSNR)}")
+            cells.append(f"{score:.1f}{' (in float32)' * overflowed}{' FAILS' * (not score >= arguments.least_psnr)}")
         return cells
 
     rows = (partial(row, *model) for model in MODELS + BASELINES)
@@ -124,6 +124,7 @@ PARTS = {part.__name__: part for part in (bench, parity, launches, tests)}
 def in_a_process(part: str, arguments: argparse.Namespace) -> bool:
     """Only `bench` prints as it goes, since the others' lines would mix."""
     flags = [f"--device={arguments.device}", f"--repeats={arguments.repeats}", *(f"--size={s}" for s in arguments.size)]
+    flags.append(f"--least-psnr={arguments.least_psnr}")
     began, output = time.monotonic(), None if part == "bench" else subprocess.PIPE
     command = [sys.executable, "-u", "-m", "benchmarks.gpu", part, *flags]
     try:
@@ -144,6 +145,7 @@ def main() -> bool:
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--size", action="append", metavar="WxH", help="by default 512x512 and 1920x1080")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--least-psnr", type=float, default=LEAST_PSNR, metavar="DB", help="under which parity fails")
     parser.add_argument("--timeout", type=float, default=140, metavar="SECONDS", help="for each of several parts")
     arguments = parser.parse_args()
     arguments.size = arguments.size or ["512x512", "1920x1080"]

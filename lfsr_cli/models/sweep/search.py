@@ -63,7 +63,7 @@ def match_corner(
     logits = mirrored(logits[0])
     indices, belief, leads = peaks(logits, bias(logits))
     skipped = planes - torch.arange(len(planes), device=planes.device)
-    found = indices + skipped.take(indices.round().long())
+    found = indices + skipped[indices.round().long()]
     return found[0], belief, torch.cat([found[1:] - found[0], leads])
 
 
