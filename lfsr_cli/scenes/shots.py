@@ -19,6 +19,7 @@ TARGETS = 4
 LEVEL_PAIR = np.array(UNIT_SQUARE) * (0, 1)
 MARGINS = (0.2, 0.25, 0.25, 0.4, 0.67)  # how far outside the cell the field's tasks put a view
 GREY_SHARE = 0.2
+NARROW = 10  # pixels of reach
 
 
 class Shot(NamedTuple):
@@ -65,7 +66,8 @@ def random_positions(rng: Generator, pair: bool) -> Floats:
 def generated_shot(rng: Generator, size: Size, reach: float, pictures: Sequence[Floats], *, pair: bool) -> Shot:
     """A scene whose disparities span up to twice `reach`."""
     count, told, targets = 2 if pair else 4, random_positions(rng, pair), random_targets(rng, pair)
-    camera = rng.choice(["ray tracer", "plenoptic", "ordinary"], p=[0.15, 0.1, 0.75] if pair else [0.35, 0.5, 0.15])
+    rig = pair and (reach > NARROW or rng.random() < 0.4)  # the other pairs are two views of a dense light field
+    camera = rng.choice(["ray tracer", "plenoptic", "ordinary"], p=[0.15, 0.1, 0.75] if rig else [0.35, 0.5, 0.15])
     y, x = np.concatenate([UNIT_SQUARE[:count], targets]).T
     shares = np.stack([(1 - y) * (1 - x), (1 - y) * x, y * (1 - x), y * x], 1)
     error = rng.random() if rng.random() < 0.35 and camera != "ray tracer" else 0
@@ -73,9 +75,9 @@ def generated_shot(rng: Generator, size: Size, reach: float, pictures: Sequence[
     positions = shares @ corners - corners[:count].mean(0) + 0.5
     offsets = shares @ rng.normal(0, (0.4 if camera == "ordinary" else 0.2) * error, (4, 2))
 
-    layer_count, roomy = int(rng.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 7])), rng.random() < (0.7 if pair else 0.25)
+    layer_count, roomy = int(rng.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 7])), rng.random() < (0.7 if rig else 0.25)
     layers = random_world(rng, size, reach, pictures, count=layer_count, roomy=roomy)
-    if rng.random() < (0.5 if pair else 0.2):  # parallel cameras see everything shifted one way
+    if rng.random() < (0.5 if rig else 0.2):  # parallel cameras see everything shifted one way
         common = float(rng.uniform(-0.3, 1) * max(0, min(1.3 * reach, max(size) / 4 - reach)))
         layers = [replace(layer, disparity=layer.disparity + common) for layer in layers]
     softness = rng.uniform(0.1, 0.8) if rng.random() < 0.7 or camera == "ray tracer" else rng.uniform(0.8, 2)

@@ -48,9 +48,9 @@ class Kind(NamedTuple):
 KINDS = {
     "cell": Kind((144, 144), False, (1, 2, 3, 4, 5, 6, 8, 10, 13, 16), "balanced", 1),
     "wide cell": Kind((192, 288), False, (6, 10, 14, 18, 24, 32, 40), "best", 1 / 4),
-    "pair": Kind((160, 256), True, (3, 6, 10, 14, 18, 24, 30, 38), "balanced", 3 / 4),
+    "pair": Kind((160, 256), True, (1, 3, 5, 7, 10, 14, 18, 24, 30, 38), "balanced", 3 / 4),
     # For a CPU: small crops teach outlines, and larger ones, matched at half size, teach context.
-    "small pair": Kind((80, 192), True, (2, 4, 7, 10, 14, 18, 24, 30), "balanced", 1),
+    "small pair": Kind((80, 192), True, (1, 3, 5, 7, 10, 14, 18, 24, 30), "balanced", 1),
     "coarse pair": Kind((160, 288), True, (6, 10, 16, 22, 30, 38, 46), "fast", 1 / 2, (2, 3)),
 }
 
