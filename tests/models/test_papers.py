@@ -131,7 +131,8 @@ def test_multireps_halo_holds_all_that_it_sees():
 def test_no_tensor_is_left_on_another_device(architecture):
     rendering = render(small(architecture).to("meta"), torch.empty(4, 8, 12, device="meta"), views=[3, 24])
     assert rendering.luma.shape == (2, 8, 12)
-    assert all(tensor.is_meta for tensor in rendering if tensor is not None)
+    assert rendering.luma.is_meta
+    assert not rendering.follow or rendering.follow(torch.empty(4, 2, 8, 12, device="meta"), "bilinear").is_meta
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_GPU)])

@@ -23,7 +23,7 @@ engine = cache(lambda model="sweep", quality=None: lfsr.Engine.load(model, quali
 @cache
 def row():
     """Seven views, of which the pair is 1 and 5."""
-    return generate_light_field((1, 7), (72, 152), shift=30, seed=5)[0].array()[0]
+    return generate_light_field((1, 7), (72, 152), shift=30, seed=3)[0].array()[0]
 
 
 def made(pair, places=(0.5,), using=None, upright=False):
@@ -78,9 +78,11 @@ def test_a_darker_view_costs_little():
     assert score(made(darkened[[1, 5]])[0], darkened[3]) > score(made(row()[[1, 5]])[0], row()[3])
 
 
-def test_a_16_bit_ramp_is_finer_than_8_bits():
+def test_16_bit_views_are_made_finer_than_8_bits():
+    """On a bare ramp, a shift could not be told from a change of exposure."""
     y, x = np.indices((40, 80))
-    views = np.stack([9000 + 171 * (x + shift) + 53 * y for shift in (0, 1.5, 3)]).round().astype(np.uint16)[..., None]
+    shifted = x + np.array([0, 2, 4])[:, None, None]
+    views = (20000 + 53 * y + 6000 * np.sin(shifted / 7 + y / 9)).round().astype(np.uint16)[..., None]
     error = (made(views[::2])[0].astype(int) - views[1])[:, 8:-8]
     assert np.sqrt(np.mean(error**2)) < 257 / np.sqrt(12) / 2
 

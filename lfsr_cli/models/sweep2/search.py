@@ -71,6 +71,7 @@ class Search(nn.Module):
         scales, projection = pyramid(views), Projection.of(cameras, views.shape[3:])
         coarsest, gains = len(scales) - 2, mean_gains(scales[-2][:, :, 0])
         found = views.new_zeros(len(views), 2, views.shape[1], 1, *scales[-1].shape[3:])
+        moved = (views[1:, :, 0] - views[:1, :, 0]).abs_().amax((0, 2, 3)).sign_()[:, None, None, None]
         for number in reversed(range(0 if effort.slots[0] else 1, coarsest + 1)):
             light, chroma = scales[number][:, :, 0] * gains[..., None, None], scales.pop()[:, :, 1:]
             slots = round(effort.slots[: number + 1][-1] * (PAIR_SLOTS if len(views) == 2 else 1))
@@ -78,6 +79,7 @@ class Search(nn.Module):
                 slots = max(light.shape[2:]) // 4 * 2 + 3
             shrunk = projection.shrunk(2**number)
             found = self._refined(number, light, chroma * gains[..., None, None, None], found, shrunk, slots, observe)
+            found[:, 0] *= moved  # identical views have no parallax, whatever a pattern in them suggests
             if max(1, coarsest - GAIN_SCALES) <= number <= max(1, coarsest - 1):
                 gains = gains * matched_gains(light, found[:, 0, :, 0], found[:, 1, :, 0], shrunk)
         disparity = found[:, 0, :, 0] if effort.slots[0] else doubled_disparity(found[:, 0, :, 0])
