@@ -1,4 +1,4 @@
-"""Matching on scaled views: in larger ones a wire is wide enough to be seen, and smaller ones give more context."""
+"""Matching on enlarged views, in which a wire is wide enough to be seen."""
 
 import torch.nn.functional as F
 from torch import Tensor
