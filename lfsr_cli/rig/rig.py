@@ -62,11 +62,6 @@ class Rig:
         return row, column
 
     @property
-    def zero_parallax(self) -> float:
-        """The scene's median disparity, in pixels across the whole width of the upright grid."""
-        return float(self.median_disparity * np.ptp(self.cameras.positions[..., 1].mean(0)))
-
-    @property
     def record(self) -> dict[str, Any]:
         """For lightfield.json."""
         record: dict[str, Any] = {"orientation": self.orientation.name, "resampled": self.resampled}

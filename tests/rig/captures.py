@@ -54,3 +54,8 @@ def turned(view, pan=0.0, tilt=0.0, roll=0.0, zoom=1.0, gain=1.0):
     move = lens @ np.diag([zoom, zoom, 1]) @ cv2.Rodrigues(np.radians([tilt, pan, roll]))[0] @ np.linalg.inv(lens)
     moved = cv2.warpPerspective(view, move, (WIDTH, HEIGHT), flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
     return (moved * np.array(gain)).round().clip(0, 255).astype(np.uint8)
+
+
+def median_shift(rig):
+    """In pixels across the whole width of the upright grid."""
+    return rig.median_disparity * np.ptp(rig.cameras.positions[..., 1].mean(0))

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from rig.captures import HEIGHT, WIDTH, capture, field_of, shot, turned
+from rig.captures import HEIGHT, WIDTH, capture, field_of, median_shift, shot, turned
 
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import psnr
@@ -128,7 +128,7 @@ def test_max_size_scales_down_and_never_up():
     halved = views.reshape(2, 2, HEIGHT // 2, 2, WIDTH // 2, 2, 3).mean((3, 5))
     assert np.abs(rig.field.array() - halved).max() <= 0.5
     assert rig.resampled
-    assert rig.zero_parallax == pytest.approx(-2, abs=0.2)
+    assert median_shift(rig) == pytest.approx(-2, abs=0.2)
     assert not calibrate(field_of(views), max_size=1000).resampled
     with pytest.raises(LfsrError, match="--max-size"):
         calibrate(field_of(views), max_size=0)
@@ -140,7 +140,7 @@ def test_views_larger_than_the_working_size_are_measured_in_their_own_pixels(mon
     views = clean.copy()
     views[0, 1] = np.roll(views[0, 1], 6, 0)
     rig = calibrate(field_of(views))
-    assert rig.zero_parallax == pytest.approx(-8, abs=0.2)
+    assert median_shift(rig) == pytest.approx(-8, abs=0.2)
     assert rig.crop == (0, 0, 2 * HEIGHT - 6, 2 * WIDTH)
     assert psnr(rig.field.array(), clean[:, :, :-6]) > 45
 

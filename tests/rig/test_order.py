@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rig.captures import capture, field_of, shot
+from rig.captures import capture, field_of, median_shift, shot
 
 from lfsr_cli import read
 from lfsr_cli.errors import LfsrError
@@ -43,7 +43,7 @@ def test_every_orientation_is_found(name, grid):
     assert rig.orientation.name == name
     assert np.array_equal(rig.field.array(), views)
     assert bool(rig.notes) == (name != "upright")
-    assert rig.zero_parallax == pytest.approx(-4, abs=0.25)
+    assert median_shift(rig) == pytest.approx(-4, abs=0.25)
 
 
 @pytest.mark.parametrize("order", list(permutations(range(4)))[::3])
@@ -109,7 +109,7 @@ def test_a_large_grid_is_judged_by_its_corners():
     assert decoded == {(0, 0), (0, 6), (4, 0), (4, 6)}
     assert np.array_equal(rig.field.array(), views[:, ::-1])
     assert rig.cell(2, 3).cameras.positions[3] == pytest.approx([0.5, 1], abs=0.02)
-    assert rig.zero_parallax == pytest.approx(-4, abs=0.25)
+    assert median_shift(rig) == pytest.approx(-4, abs=0.25)
 
 
 def test_a_tie_is_told_and_the_given_order_stands(monkeypatch):
@@ -124,7 +124,7 @@ def test_near_and_far_do_not_depend_on_max_size(max_size):
     views = capture((1, 2), contrast=0.25)
     rig = calibrate(field_of(views[:, ::-1]), max_size=max_size)
     assert rig.orientation.name == "mirror-columns"
-    assert rig.zero_parallax == pytest.approx(-4 * max_size / views.shape[3], abs=0.1)
+    assert median_shift(rig) == pytest.approx(-4 * max_size / views.shape[3], abs=0.1)
 
 
 @pytest.mark.parametrize("name", ["mirror-rows", "swap-mirror-both"])
