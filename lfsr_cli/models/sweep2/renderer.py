@@ -121,11 +121,11 @@ class Renderer(nn.Module):
 
         textures = as_channels((1.7 - occlusion.abs()).clamp_(0, 1).mul_(spread).add_(texture))
         phases = torch.cat([main.y[:, :, :, 0], main.x[:, :, :, 0]]).flatten(1, 2)
+        # Where every corner is read at a whole pixel, nothing needs mending either.
+        fraction = phases.round().sub_(phases).abs_().amax(0).unflatten(0, (len(light), -1))[:, :, None]
+        doubt = local_max(motion.amax(2, keepdim=True).float()).minimum(fraction)
         restored = as_blocks(self.resampler(textures, phases, context, conditions), len(light))[0]
-        motion = local_max(motion.amax(2, keepdim=True).float())
-        planes[0].addcmul_(
-            torch.addcmul(restored, ghost_amount[0], ghost, value=0.3).float(), motion / (motion + STILL)
-        )
+        planes[0].addcmul_(torch.addcmul(restored, ghost_amount[0], ghost, value=0.3).float(), doubt / (doubt + STILL))
         return planes, blend
 
     def _network(self, features: Tensor, conditions: Tensor) -> Tensor:
