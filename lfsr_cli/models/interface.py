@@ -58,7 +58,7 @@ class Model(nn.Module, ABC):
         self.settings = settings  # the constructor's arguments, which a checkpoint stores
         self.provenance = Provenance()
 
-    def serving(self, cameras: Cameras, for_depth: bool = False) -> "Model":
+    def serving(self, cameras: Cameras) -> "Model":
         """The part of it that takes a cell with these cameras. It needs no more `multiple` or `halo` than the whole."""
         return self
 

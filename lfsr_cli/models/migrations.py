@@ -10,7 +10,7 @@ PREFIXES = "", "weights/model."  # of a model's tensors, in a checkpoint and in 
 ADDED_IN = {
     2: ("renderer.resampler.",),
     3: ("refiner.", "renderer.net.merge.2.", "quick_renderer.net.merge.1."),
-    4: ("pairs.", "renderers."),
+    4: ("pairs.",),
 }
 LEVELS_BEFORE_3 = 4
 

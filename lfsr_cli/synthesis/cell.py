@@ -45,7 +45,7 @@ class PreparedCell:
     @torch.inference_mode()
     def __init__(self, field: LightField, cell: Cell, engine: Engine, *, for_depth: bool = False) -> None:
         self.engine, self.size, colours = engine, field.size, colours_of(field.channels)
-        self.model = model = engine.model.serving(cell.cameras, for_depth)
+        self.model = model = engine.model.serving(cell.cameras)
         with engine.stage("colour"):
             self.levels = Levels.of(field.view(*at) for at in cell.places) if field.dtype.kind == "f" else Levels()
             planes, highlights = self._planes(field, cell, slice(0, colours if model.sees_colour else 1)), None

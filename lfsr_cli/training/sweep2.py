@@ -16,7 +16,6 @@ from lfsr_cli.errors import LfsrError
 from lfsr_cli.lightfield import Size
 from lfsr_cli.models.interface import Model
 from lfsr_cli.models.sweep2 import QUALITIES, Sweep2
-from lfsr_cli.models.sweep2.cell import MatchedCells
 from lfsr_cli.models.sweep2.forward_warp import Viewpoints
 from lfsr_cli.models.sweep2.maps import positive, to_blocks
 from lfsr_cli.models.sweep2.projection import mirrored
@@ -143,10 +142,9 @@ class Sweeping(Lesson):
             weights *= COARSE_WEIGHT if scale else conspicuous
             losses.append(matching_loss(planes, logits, to_blocks(truth), to_blocks(weights)))
 
-        geometry = self.model.search(views, cameras, QUALITIES[kind.quality].effort, observe)
-        cells = MatchedCells.of(views, geometry, cameras)
+        cells = self.model.match(views, cameras, QUALITIES[kind.quality].effort, observe)
         targets, truth = (tensor[:, slice(*kind.targets)] for tensor in batch[3:])
         viewpoints, window = Viewpoints.at(targets, cameras), Window(0, 0, *kind.size)
-        for renderer in (self.model.renderers[name] for name in self.model.renderers):
+        for renderer in map(self.model.renderer, self.model.renderers):
             losses.append(picture_loss(cells.render(renderer, viewpoints, window)[0][0], truth))
         return torch.stack(losses).sum()

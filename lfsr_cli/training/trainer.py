@@ -30,7 +30,6 @@ LESSONS = {
     "matching": "lfsr_cli.training.sweep_matching:Matching",
     "refining": "lfsr_cli.training.sweep_refining:Refining",
     "rendering": "lfsr_cli.training.sweep_rendering:Rendering",
-    "blending": "lfsr_cli.training.sweep_blending:Blending",
     "sweeping": "lfsr_cli.training.sweep2:Sweeping",
     "views": "lfsr_cli.training.views:Views",
     "growing": "lfsr_cli.training.qeg_growing:Growing",
@@ -55,7 +54,7 @@ class Trainer:
         self.model = initial_model(recipe, state).to(group.device)
         if not list(self.model.parameters()):
             raise LfsrError(f"{recipe.model['architecture']} has no weights to train. Choose another architecture.")
-        if folders and recipe.lesson["name"] in ("matching", "refining", "rendering", "blending"):
+        if folders and recipe.lesson["name"] in ("matching", "refining", "rendering"):
             raise LfsrError(f"{recipe.name} learns from generated scenes alone. For --data, use the recipe sweep-tune.")
         settings: Table = (
             recipe.lesson | {"seed": recipe.seed, "rank": group.rank} | ({"folders": folders} if folders else {})

@@ -88,7 +88,6 @@ class Views(Lesson):
         if isinstance(self.model, GridNetwork):  # takes the whole batch at once
             return F.l1_loss(self.model(corners, views), truth)
         cameras, window = Cameras.square(corners.device), Window(0, 0, self.patch, self.patch)
-        model = self.model.serving(cameras)
-        states = (model.prepare(model.corners_of(cell[:, None]), cameras) for cell in corners)
-        luma = [model.render(state, self.positions[views], window).luma for state in states]
+        states = (self.model.prepare(self.model.corners_of(cell[:, None]), cameras) for cell in corners)
+        luma = [self.model.render(state, self.positions[views], window).luma for state in states]
         return F.l1_loss(torch.stack(luma).float(), truth)

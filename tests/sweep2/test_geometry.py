@@ -7,7 +7,6 @@ import torch
 from lfsr_cli.cameras import Cameras
 from lfsr_cli.models.registry import build_model
 from lfsr_cli.models.sweep2 import QUALITIES
-from lfsr_cli.models.sweep2.cell import MatchedCells
 from lfsr_cli.models.sweep2.consistency import confirmed, filled_along_rows
 from lfsr_cli.models.sweep2.cost_volume import Scale
 from lfsr_cli.models.sweep2.exposure import matched_gains
@@ -144,8 +143,8 @@ def test_a_hole_is_background_with_the_foreground_second_and_a_vast_one_the_back
 @torch.inference_mode()
 def test_matching_and_rendering_never_read_from_their_device(quality, views):
     model, cameras = build_model("sweep2").to("meta"), cell().map(lambda values: values.to("meta"))
-    (effort, renderer), planes = QUALITIES[quality], torch.empty(views, 1, 3, *SIZE, device="meta")
-    cells = MatchedCells.of(planes, model.search(planes, cameras, effort), cameras)
+    effort, renderer = QUALITIES[quality]
+    cells = model.match(torch.empty(views, 1, 3, *SIZE, device="meta"), cameras, effort)
     viewpoints = Viewpoints.at(torch.empty(1, 5, 2, device="meta"), cameras)
-    planes, _ = cells.render(model.renderers[renderer], viewpoints, WHOLE.window)
+    planes, _ = cells.render(model.renderer(renderer), viewpoints, WHOLE.window)
     assert planes.is_meta and planes.shape == (3, 1, 5, *SIZE)

@@ -1,6 +1,5 @@
 """Sweep: a learned plane sweep finds each corner's disparity, and a small network blends the warped corners."""
 
-from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -10,7 +9,6 @@ from lfsr_cli.cameras import Cameras
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.models.interface import Model, Rendering
 from lfsr_cli.models.sweep.aim import Aim
-from lfsr_cli.models.sweep.cells import Cells
 from lfsr_cli.models.sweep.exposure import exposed
 from lfsr_cli.models.sweep.geometry import doubled_disparity
 from lfsr_cli.models.sweep.matched import Matched
@@ -19,11 +17,10 @@ from lfsr_cli.models.sweep.planes import LAST, Effort
 from lfsr_cli.models.sweep.quick import QuickRenderer
 from lfsr_cli.models.sweep.refiner import Refiner
 from lfsr_cli.models.sweep.renderer import Renderer
-from lfsr_cli.models.sweep.search import Estimate, find_disparity
+from lfsr_cli.models.sweep.search import find_disparity
 from lfsr_cli.models.sweep.symmetry import Symmetry
 from lfsr_cli.models.sweep.zoom import LARGEST_ZOOMED, zoomed_disparity
-from lfsr_cli.models.sweep2 import Sweep2
-from lfsr_cli.models.sweep2.warping import Renderers, is_pair
+from lfsr_cli.models.sweep2 import Sweep2, is_pair
 from lfsr_cli.ops.tiling import Window
 
 
@@ -38,14 +35,13 @@ class Quality(NamedTuple):
     effort: Effort = LAST  # at the last scale
     opinions: tuple[Opinion, ...] = ()
     quick: bool = False
-    renderer: str | None = None  # the second design's that takes over, once it is trained
     chroma_sampling: str = "bilinear"  # a third of the cost of bicubic, and as good on real captures
 
 
 OPINIONS = Opinion(Symmetry(3), 1.25), Opinion(Symmetry(2, True), 1)  # three more would add 0.04 dB
 QUALITIES = {
-    "fast": Quality(quick=True, renderer="small"),
-    "balanced": Quality(renderer="medium"),
+    "fast": Quality(quick=True),
+    "balanced": Quality(),
     "best": Quality(LAST._replace(most_planes=96), OPINIONS, chroma_sampling="bicubic"),
 }
 
@@ -70,16 +66,10 @@ class Sweep(Model):
         self.matcher, self.gauge, self.refiner = Matcher(levels), Matcher(levels), Refiner()
         torch.nn.init.zeros_(self.gauge.score.weight)  # which marks it as untrained
         self.renderer, self.quick_renderer = Renderer(levels), QuickRenderer(levels)
-        self.pairs, self.renderers = Sweep2(quality, cells=False), Renderers()
+        self.pairs = Sweep2(quality, cells=False)
 
-    def serving(self, cameras: Cameras, for_depth: bool = False) -> Model:
-        """The second design's networks are untrained in files from before format version 4."""
-        if is_pair(cameras.positions.tolist()):
-            return self.pairs if self.pairs.is_trained else self
-        if for_depth or not self.quality.renderer:
-            return self
-        cells = Cells(partial(self._estimate, self.matcher), self.renderers[self.quality.renderer])
-        return cells if cells.is_trained else self
+    def serving(self, cameras: Cameras) -> Model:
+        return self.pairs if is_pair(cameras.positions.tolist()) and self.pairs.is_trained else self
 
     def prepare(self, corners: Tensor, cameras: Cameras) -> list[Matched]:
         """The cell as it is, and then in each of the quality's opinions."""
@@ -93,15 +83,13 @@ class Sweep(Model):
         return [self._match(self.gauge if self.gauge.score.weight.any() else self.matcher, corners, cameras)]
 
     @torch.no_grad()  # choosing a plane has no gradient
-    def _estimate(
-        self, matcher: Matcher, corners: Tensor, cameras: Cameras, zoom: float = 1
-    ) -> tuple[Estimate, Tensor]:
+    def _match(self, matcher: Matcher, corners: Tensor, cameras: Cameras, zoom: float = 1.0) -> Matched:
         if zoom != 1 and corners[0].numel() <= LARGEST_ZOOMED:
-            return zoomed_disparity(matcher, self.refiner, corners, cameras, self.quality.effort, zoom)
-        return find_disparity(matcher, self.refiner, corners, cameras, self.quality.effort, self.quality.quick)
-
-    def _match(self, matcher: Matcher, corners: Tensor, cameras: Cameras, zoom: float = 1) -> Matched:
-        estimate, gains = self._estimate(matcher, corners, cameras, zoom)
+            estimate, gains = zoomed_disparity(matcher, self.refiner, corners, cameras, self.quality.effort, zoom)
+        else:
+            estimate, gains = find_disparity(
+                matcher, self.refiner, corners, cameras, self.quality.effort, self.quality.quick
+            )
         return Matched.of(corners, gains, estimate, cameras)
 
     def render(self, state: list[Matched], targets: Tensor, window: Window) -> Rendering:
