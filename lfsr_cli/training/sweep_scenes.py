@@ -45,27 +45,14 @@ def random_positions(rng: Generator) -> Floats:
 
 
 def random_shot(
-    rng: Generator,
-    side: int,
-    reach: float,
-    *,
-    photos: bool,
-    floors: float,
-    calm_share: float,
-    target_count: int = 0,
-    margin: float = 0.0,
+    rng: Generator, side: int, reach: float, *, photos: bool, floors: float, calm_share: float, target_count: int = 0
 ) -> Shot:
-    """A cell of square views with disparities within ±reach, and more views. A calm one has at most 3 layers.
-
-    With a `margin`, the last view lies that far outside the cell.
-    """
+    """A cell of square views with disparities within ±reach, and views inside it. A calm one has at most 3 layers."""
     calm, clean = (rng.random() < share for share in (calm_share, CLEAN_SHARE))
     told = random_positions(rng)
     # Half on the usual grid, whose edges matter, and half anywhere.
     targets = rng.random((target_count, 2))
     targets[::2] = np.stack(divmod(rng.choice(np.setdiff1d(range(49), [0, 6, 42, 48]), len(targets[::2])), 7), 1) / 6
-    if margin:
-        targets[-1] = rng.permutation([rng.uniform(-margin, 1 + margin), rng.choice([-margin, 1 + margin])])
     shares = np.concatenate([np.eye(4), corner_weights(torch.from_numpy(targets)).numpy()])
     _, twin = np.unique(told, axis=0, return_inverse=True)  # a pair's two rows are the same cameras
     error = rng.random() if rng.random() < 0.35 and not clean else 0
