@@ -10,7 +10,6 @@ import torch
 import lfsr_cli as lfsr
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import psnr
-from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.models.sweep2 import parts
 from lfsr_cli.rig import Rig
 from lfsr_cli.scenes import generate_light_field
@@ -44,7 +43,7 @@ def test_it_beats_optical_flow_between_the_views_and_beyond_them(quality, places
     assert score(ours, row()[truth]) > score(flows, row()[truth]) + 1
 
 
-def test_a_wide_pair_with_a_plain_wall_beats_the_first_design():
+def test_a_near_object_before_a_plain_wall_is_kept_whole():
     wall, patch = (
         np.linspace(90, 130, 400),
         np.random.default_rng(0).integers(20, 240, (20, 20)).repeat(3, 0).repeat(3, 1),
@@ -53,9 +52,7 @@ def test_a_wide_pair_with_a_plain_wall_beats_the_first_design():
     for step, view in enumerate(views):
         view[18:78, 120 - 24 * step : 180 - 24 * step] = patch
     views = (views + np.random.default_rng(1).normal(0, 1, views.shape)).round().astype(np.uint8)[..., None]
-    first = load_model("sweep")
-    first.pairs = build_model("sweep").pairs  # untrained, as in a file of format version 3
-    assert score(made(views[::2]), views[1:2]) > score(made(views[::2], using=lfsr.Engine.load(first)), views[1:2])
+    assert score(made(views[::2]), views[1:2]) > score(made(views[::2], using=engine("flow")), views[1:2]) + 15
 
 
 def test_an_upright_pair_is_a_level_one_on_its_side_alpha_and_all():
