@@ -9,12 +9,7 @@ from torch import Tensor
 
 OPENCV_DEVICE = "cpu"
 INTERPOLATIONS = {"nearest": cv2.INTER_NEAREST, "bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC}
-BORDERS = {"border": cv2.BORDER_REPLICATE, "zeros": cv2.BORDER_CONSTANT}
 MOST_ROWS = 32_000  # OpenCV counts them in 16 bits
-
-
-def takes_opencv(tensor: Tensor) -> bool:
-    return tensor.device.type == OPENCV_DEVICE
 
 
 def sample(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str = "bilinear", *, planar: bool = True) -> Tensor:
@@ -22,7 +17,7 @@ def sample(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str = "bilinear
 
     An image's edge repeats beyond it. Unless `planar`, the result is (S, B, ..., C). It passes on no gradient.
     """
-    backend = sample_with_opencv if takes_opencv(y) else sample_with_torch
+    backend = sample_with_opencv if y.device.type == OPENCV_DEVICE else sample_with_torch
     return backend(images, y, x, mode, planar)
 
 
@@ -34,9 +29,7 @@ def sample_with_torch(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str,
     return seen.view(len(images), batch, channels, *y.shape[2:]).movedim(2, 0 if planar else -1)
 
 
-def sample_with_opencv(
-    images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str, planar: bool, outside: str = "border"
-) -> Tensor:
+def sample_with_opencv(images: Sequence[Tensor], y: Tensor, x: Tensor, mode: str, planar: bool) -> Tensor:
     batch, channels, width = len(images[0]), images[0].shape[3], y.shape[-1]
     split = planar and channels > 1
     seen = y.new_empty((channels, *y.shape) if planar else (*y.shape, channels))
@@ -46,7 +39,7 @@ def sample_with_opencv(
         for start in range(0, rows.shape[1], MOST_ROWS):
             part = index, slice(start, start + MOST_ROWS)
             into = None if split else out[part]
-            found = cv2.remap(image, columns[part], rows[part], INTERPOLATIONS[mode], into, BORDERS[outside])
+            found = cv2.remap(image, columns[part], rows[part], INTERPOLATIONS[mode], into, cv2.BORDER_REPLICATE)
             if split:
                 cv2.split(found, [plane[part] for plane in out])
     return seen

@@ -6,7 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lfsr_cli.ops.sampling import sample_with_opencv, takes_opencv
 from lfsr_cli.ops.tiling import Window
 
 
@@ -32,11 +31,6 @@ def parallax_grid(disparity: Tensor, step: Tensor, offset: Tensor, window: Windo
 
 def sample(images: Tensor, grids: Tensor, mode: str = "bicubic", outside: str = "border") -> Tensor:
     """Images (N, C, H, W) at grids (N, h, w, 2) -> (N, C, h, w)."""
-    if takes_opencv(images) and images.dtype == torch.float32 and not (images.requires_grad or grids.requires_grad):
-        axes = zip(grids.unbind(-1), (images.shape[3], images.shape[2]), strict=True)
-        x, y = ((at * (side / 2)).add_((side - 1) / 2)[None] for at, side in axes)
-        seen = [sample_with_opencv([plane[..., None]], y, x, mode, True, outside)[0, 0] for plane in images.unbind(1)]
-        return torch.stack(seen, 1) if len(seen) > 1 else seen[0][:, None]
     # bfloat16 has 8 bits of mantissa: past x = 256 it cannot address half a pixel.
     with torch.autocast("cpu", enabled=False):
         return F.grid_sample(images, grids, mode, outside, align_corners=False)

@@ -15,7 +15,6 @@ from lfsr_cli.models.sweep2.hypotheses import cheapest_keys, peaks, spread, unpa
 from lfsr_cli.models.sweep2.maps import HOLE
 from lfsr_cli.models.sweep2.polish import polished
 from lfsr_cli.models.sweep2.projection import Part, Projection, mirrored
-from lfsr_cli.ops import warp
 from lfsr_cli.ops.sampling import sample_with_opencv, sample_with_torch
 from lfsr_cli.ops.tiling import Window
 from lfsr_cli.scenes import generate_light_field
@@ -47,16 +46,6 @@ def test_opencv_and_torch_sample_alike_inside_and_outside(mode, channels, planar
     y, x = (torch.randint(-48, 16 * side + 48, (3, 2, 5, 7, 9)) / 16 + 1 / 32 for side in (17, 23))
     by_opencv, by_torch = (sample(images, y, x, mode, planar) for sample in (sample_with_opencv, sample_with_torch))
     torch.testing.assert_close(by_opencv, by_torch, atol=1e-4, rtol=0)
-
-
-@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
-@pytest.mark.parametrize("outside", ["border", "zeros"])
-def test_a_warp_is_the_same_with_a_gradient_and_without(mode, outside):
-    torch.manual_seed(0)
-    images, flows = torch.rand(3, 2, 17, 23), torch.randint(-80, 80, (2, 3, 11, 14)) / 16 + 1 / 32
-    grids = warp.sampling_grid(*flows, Window(3, 9, 11, 14), (17, 23))
-    without = warp.sample(images, grids, mode, outside)
-    torch.testing.assert_close(without, warp.sample(images.requires_grad_(), grids, mode, outside), atol=1e-4, rtol=0)
 
 
 def test_more_rows_than_opencv_counts_are_sampled():
