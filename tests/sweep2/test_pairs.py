@@ -10,6 +10,7 @@ import torch
 import lfsr_cli as lfsr
 from lfsr_cli.errors import LfsrError
 from lfsr_cli.metrics import psnr
+from lfsr_cli.models.registry import build_model, load_model
 from lfsr_cli.models.sweep2 import parts
 from lfsr_cli.rig import Rig
 from lfsr_cli.scenes import generate_light_field
@@ -53,6 +54,15 @@ def test_a_near_object_before_a_plain_wall_is_kept_whole():
         view[18:78, 120 - 24 * step : 180 - 24 * step] = patch
     views = (views + np.random.default_rng(1).normal(0, 1, views.shape)).round().astype(np.uint8)[..., None]
     assert score(made(views[::2]), views[1:2]) > score(made(views[::2], using=engine("flow")), views[1:2]) + 15
+
+
+def test_a_checkpoint_without_pair_networks_gives_pairs_to_the_first_design(monkeypatch):
+    older = load_model("sweep")
+    older.pairs = build_model("sweep").pairs  # untrained, as in a file of format version 3
+    picture = made(row()[[1, 5]], using=lfsr.Engine.load(older, device="cpu"))
+    assert not np.array_equal(picture, made(row()[[1, 5]]))
+    monkeypatch.setattr(type(older), "serving", lambda model, cameras: model)
+    assert np.array_equal(picture, made(row()[[1, 5]]))
 
 
 def test_an_upright_pair_is_a_level_one_on_its_side_alpha_and_all():
